@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: install demo ui test lint bench constraints
+.PHONY: install demo ui test test-long lint bench constraints
 
 install: $(INSTALLED)
 
@@ -19,7 +20,11 @@ ui: install
 	$(BIN)/nilus ui --home .demo --dags dags
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m 'not long'
+
+# Whole deployments, fresh installs and fault drills.
+test-long: install
+	$(PYTEST) -m long
 
 lint: install
 	$(BIN)/ruff check .

@@ -44,6 +44,7 @@ def warehouse(tmp_path, catalog_url):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "both_catalogs: run on SQLite and on PostgreSQL")
+    config.addinivalue_line("markers", "long: left to `make test-long`, which CI runs too")
 
 
 def pytest_generate_tests(metafunc):

@@ -82,7 +82,6 @@ def upgrade() -> None:
             "service_id", "level", "database", "schema", "name", name="uq_entities_service_id"
         ),
     )
-    op.create_index("ix_entities_lower_name", "entities", [sa.text("lower(name)")])
     op.create_index("ix_entities_service_id_source_id", "entities", ["service_id", "source_id"])
     op.create_table(
         "shape_texts",
@@ -394,4 +393,5 @@ def upgrade() -> None:
         _belongs("column_id", "columns", "fk_pii_verdicts_column_id"),
         sa.PrimaryKeyConstraint("column_id", "label", name="pk_pii_verdicts"),
     )
+    op.create_index("ix_entities_lower_name", "entities", [sa.text("lower(name)")])
     create_search_words()
