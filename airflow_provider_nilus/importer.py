@@ -18,7 +18,7 @@ from airflow.sdk.importers import (
     get_file_suffix,
 )
 
-from airflow_provider_nilus.factory.builder import build_dag, build_notes, list_problems
+from airflow_provider_nilus.factory.builder import build_dags, build_notes, list_problems
 from airflow_provider_nilus.provider_info import IMPORTER
 from airflow_provider_nilus.resource import SUFFIXES, is_pipeline_file, load_file, read_text
 
@@ -57,6 +57,7 @@ class NilusDagImporter(AbstractDagImporter[FilesystemDagDefinition]):
             return other.import_definition(definition, bundle)
 
         file = load_file(path)
+        dags = build_dags(file)
         root = bundle.path if bundle.path.is_dir() else path.parent
         if file.problems:
             # Airflow shows only the message, and only one for a file.
@@ -64,7 +65,7 @@ class NilusDagImporter(AbstractDagImporter[FilesystemDagDefinition]):
             return DagImportResult(definition, errors=[DagImportError(reference, message)])
 
         pipelines = [loaded.pipeline for loaded in file.pipelines]
-        result = DagImportResult(definition, [build_dag(each, path.parent) for each in pipelines])
+        result = DagImportResult(definition, dags)
         notes = list_problems(file.warnings, root) + [n for p in pipelines for n in build_notes(p)]
         if notes:
             result.warnings.append(DagImportWarning(reference, "\n".join(notes), "nilus:settings"))

@@ -20,7 +20,7 @@ def plan(
     for loaded in (loaded for file in files for loaded in file.pipelines):
         pipeline = loaded.pipeline
         root, *others = map(pipeline.task_id, pipeline.stages)
-        rows = {label: [text] for label, text in describe(pipeline)}
+        rows = {label: [text] for label, text in describe(loaded)}
         rows["Tasks"] = [root, *(f"  -> {task}" for task in others)]
         if schedule := pipeline.spec.schedule:
             times = [f"{time:%a %Y-%m-%d %H:%M %Z}" for time in next_runs(schedule, now, runs)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from airflow_provider_nilus.resource import LoadedFile
+    from airflow_provider_nilus.resource import LoadedFile, Problem
 
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Pipeline files, or folders to search.")
@@ -18,7 +18,7 @@ def validate(paths: Paths) -> None:
     """Check pipeline files without connecting to anything. Exit 1 if any has a problem."""
     files = load_and_report(paths)
     valid = _counted(sum(len(file.pipelines) for file in files), "valid pipeline")
-    problems = sum(len(file.problems) for file in files)
+    problems = len(_distinct_problems(files))
     warnings = _counted(sum(len(file.warnings) for file in files), "warning")
     typer.echo(f"{valid}, {_counted(problems, 'problem')}, {warnings}")
     if problems:
@@ -27,7 +27,7 @@ def validate(paths: Paths) -> None:
 
 def load_and_report(paths: Sequence[Path], *, err: bool = False) -> "list[LoadedFile]":
     """Load files and folders, and print each problem and warning."""
-    from airflow_provider_nilus.resource import load_paths
+    from airflow_provider_nilus.resource import is_project_file, load_paths
 
     files = load_paths(paths)
     for file in files:
@@ -35,13 +35,19 @@ def load_and_report(paths: Sequence[Path], *, err: bool = False) -> "list[Loaded
             # Someone who names a file that only looks like a pipeline expects a DAG from it.
             file.problems.extend(file.warnings)
             file.warnings.clear()
-        for problem in file.problems:
-            typer.echo(problem, err=err)
+    for problem in _distinct_problems(files):
+        typer.echo(problem, err=err)
+    for file in files:
         for warning in file.warnings:
             typer.echo(f"{warning.position}: warning: {warning.what}; {warning.fix}", err=err)
-    if not any(file.pipelines or file.problems for file in files):
+    if not any(file.pipelines or file.problems or is_project_file(file.path) for file in files):
         typer.echo("No pipeline found: no YAML file here says type: nilus.", err=True)
     return files
+
+
+def _distinct_problems(files: "list[LoadedFile]") -> "list[Problem]":
+    """A project file's problems come with each of its pipeline files."""
+    return list(dict.fromkeys(problem for file in files for problem in file.problems))
 
 
 def _counted(count: int, noun: str) -> str:

@@ -11,12 +11,20 @@ from airflow_provider_nilus.factory.compat import (
     CronTriggerTimetable,
     MultipleCronTriggerTimetable,
 )
+from airflow_provider_nilus.factory.compute import placement
 from airflow_provider_nilus.factory.doc import pipeline_doc
-from airflow_provider_nilus.hooks.config import executors
 from airflow_provider_nilus.operators.params import run_params
 from airflow_provider_nilus.operators.stages import OPERATORS
 from airflow_provider_nilus.provider_info import DAG_TAG
-from airflow_provider_nilus.resource import ConcurrencyPolicy, Pipeline, Problem, Schedule
+from airflow_provider_nilus.resource import (
+    ConcurrencyPolicy,
+    LoadedFile,
+    LoadedPipeline,
+    Pipeline,
+    Problem,
+    Schedule,
+)
+from airflow_provider_nilus.resource.values import InvalidValueError
 from airflow_provider_nilus.services.plan import next_runs
 
 # How late a schedule's first and last runs may start. Airflow's own default would start a new
@@ -25,15 +33,26 @@ _FIRST_RUN_GRACE = timedelta(minutes=5)
 _LAST_RUN_GRACE = timedelta(minutes=1)
 
 
-def build_dag(pipeline: Pipeline, folder: Path) -> DAG:
-    """`folder` is where the pipeline's relative paths start."""
-    spec = pipeline.spec
+def build_dags(file: LoadedFile, only: str | None = None) -> list[DAG]:
+    """A pipeline that this Airflow cannot run adds to the file's problems instead."""
+    dags = []
+    for loaded in file.pipelines:
+        try:
+            if only in (None, loaded.pipeline.name):
+                dags.append(_build_dag(loaded))
+        except InvalidValueError as error:
+            file.problems.append(Problem(loaded.position, *error.flaw))
+    return dags
+
+
+def _build_dag(loaded: LoadedPipeline) -> DAG:
+    pipeline, spec = loaded.pipeline, loaded.pipeline.spec
     schedule = spec.schedule if _has_runs_left(spec.schedule) else None
     dag = DAG(
         pipeline.name,
         description=pipeline.description,
         tags={*pipeline.tags, DAG_TAG},
-        doc_md=pipeline_doc(pipeline, build_notes(pipeline), ended=schedule is not spec.schedule),
+        doc_md=pipeline_doc(loaded, build_notes(pipeline), ended=schedule is not spec.schedule),
         catchup=False,
         **_timing(schedule, _policy(pipeline)),
     )
@@ -41,17 +60,16 @@ def build_dag(pipeline: Pipeline, folder: Path) -> DAG:
         "dag": dag,
         "source": spec.source,
         "use": spec.use,
-        "folder": folder,
+        "folder": loaded.folder,
         "log_level": spec.log_level,
-        **({"owner": spec.run_as_user, "run_as": spec.run_as_user} if spec.run_as_user else {}),
+        "run_as": spec.run_as_user,
+        **placement(loaded, spec.compute),
     }
-    on_kubernetes = spec.resources and executors()[0] == "KubernetesExecutor"
     root, *others = (
         OPERATORS[stage](
             task_id=pipeline.task_id(stage),
             # A run that leaves the root out skips it, and the chosen stages must still start.
             trigger_rule="none_failed" if place else "all_success",
-            executor_config=_pod_override(pipeline) if on_kubernetes else None,
             **shared,
         )
         for place, stage in enumerate(pipeline.stages)
@@ -101,11 +119,3 @@ def _timing(schedule: Schedule | None, policy: ConcurrencyPolicy) -> dict[str, A
     kind = MultipleCronTriggerTimetable if more else CronTriggerTimetable
     rules: dict[str, Any] = {"timezone": schedule.timezone, "run_immediately": _FIRST_RUN_GRACE}
     return {"schedule": kind(first, *more, **rules), "end_date": schedule.end_on, **overlap}
-
-
-def _pod_override(pipeline: Pipeline) -> dict[str, Any]:
-    from kubernetes.client import V1Container, V1Pod, V1PodSpec, V1ResourceRequirements
-
-    resources = V1ResourceRequirements(**pipeline.spec.as_mapping()["resources"])
-    container = V1Container(name="base", resources=resources)  # Airflow's name for the task's own
-    return {"pod_override": V1Pod(spec=V1PodSpec(containers=[container]))}

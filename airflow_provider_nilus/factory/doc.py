@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 
-from airflow_provider_nilus.resource import Pipeline
+from airflow_provider_nilus.resource import LoadedPipeline
 from airflow_provider_nilus.services.plan import describe
 
 # Airflow also makes links of bare addresses, and formulas of text between dollar signs.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!:@.+=-]")
 
 
-def pipeline_doc(pipeline: Pipeline, notes: Iterable[str], *, ended: bool) -> str:
+def pipeline_doc(loaded: LoadedPipeline, notes: Iterable[str], *, ended: bool) -> str:
+    pipeline = loaded.pipeline
     # The doc is stored with the DAG, so with this any change of a setting makes a new DAG version.
     revision = sha256(pipeline.model_dump_json().encode()).hexdigest()[:12]
-    rows = [*describe(pipeline), ("Revision", revision)]
+    rows = [*describe(loaded), ("Revision", revision)]
     table = ["| Setting | Value |", "|---|---|", *(f"| {k} | {_text(v)} |" for k, v in rows)]
     paragraphs = [
         _text(pipeline.description or ""),

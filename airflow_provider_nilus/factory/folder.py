@@ -10,7 +10,7 @@ from typing import Any
 
 from airflow.sdk import DAG, get_parsing_context
 
-from airflow_provider_nilus.factory.builder import build_dag, list_problems
+from airflow_provider_nilus.factory.builder import build_dags, list_problems
 from airflow_provider_nilus.factory.compat import importer_is_active, yaml_files
 from airflow_provider_nilus.factory.doc import problems_doc
 from airflow_provider_nilus.hooks.config import setting
@@ -29,11 +29,9 @@ def load_dags(folder: str | os.PathLike[str]) -> dict[str, DAG]:
     if not folder.is_dir():
         raise SettingsError(f"{folder} is not a folder; give load_dags the one with the YAML files")
     wanted = get_parsing_context().dag_id  # set when Airflow parses in order to run one task
-    dags = {}
+    dags: dict[str, DAG] = {}
     for file in load_files(_files(folder)):
-        for loaded in file.pipelines:
-            if wanted in (None, loaded.pipeline.name):
-                dags[loaded.pipeline.name] = build_dag(loaded.pipeline, file.path.parent)
+        dags |= {dag.dag_id: dag for dag in build_dags(file, only=wanted)}
         if file.problems:
             dag = _broken_dag(file, folder)
             dags[dag.dag_id] = dag

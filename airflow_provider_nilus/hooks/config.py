@@ -43,9 +43,18 @@ def setting(section: str, key: str) -> str | None:
 
 def executors() -> list[str]:
     """The class names of the configured executors, the default first."""
-    entries = (setting("core", "executor") or "LocalExecutor").replace(";", ",").split(",")
-    # An entry may read `team=alias:package.module.Class`.
-    return [entry.split("=")[-1].split(":")[-1].split(".")[-1].strip() for entry in entries]
+    return list(dict.fromkeys(executors_by_name().values()))
+
+
+def executors_by_name() -> dict[str, str]:
+    """Each configured executor's class name, under every name that a task may give it."""
+    classes = {}
+    for entry in (setting("core", "executor") or "LocalExecutor").replace(";", ",").split(","):
+        # An entry may read `team=alias:package.module.Class`.
+        names = [name.strip() for name in entry.split("=")[-1].split(":")]
+        class_name = names[-1].split(".")[-1]
+        classes.update(dict.fromkeys([class_name, *names], class_name))
+    return classes
 
 
 def _config_file() -> configparser.ConfigParser:

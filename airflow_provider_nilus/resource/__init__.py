@@ -21,24 +21,29 @@ from airflow_provider_nilus.resource.models import (
     json_schema,
 )
 from airflow_provider_nilus.resource.problems import Position, Problem
+from airflow_provider_nilus.resource.project import ComputeProfile, Project
+from airflow_provider_nilus.resource.project_files import is_project_file
 from airflow_provider_nilus.resource.text import read_text
 from airflow_provider_nilus.resource.validation import parse_source
 
 __all__ = [
     "MAX_QUERY_LOG_DAYS",
     "SUFFIXES",
+    "ComputeProfile",
     "ConcurrencyPolicy",
     "LoadedFile",
     "LoadedPipeline",
     "Pipeline",
     "Position",
     "Problem",
+    "Project",
     "Resources",
     "Schedule",
     "SourceSpec",
     "Use",
     "find_files",
     "is_pipeline_file",
+    "is_project_file",
     "json_schema",
     "load_file",
     "load_files",

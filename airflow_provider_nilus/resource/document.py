@@ -66,6 +66,13 @@ class Document:
         except _UnreadableError as error:
             self._report(error.mark, error.flaw)
 
+    def mapping_problems(self) -> list[Problem]:
+        """`problems`, for a document that must be a mapping."""
+        if self.problems or isinstance(self.data, dict):
+            return list(self.problems)
+        what, fix = "the document is not a mapping", 'write "key: value", one to a line'
+        return [Problem(self.position(()), what, fix)]
+
     def place(self, finding: Finding) -> Problem:
         return Problem(self.position(finding.keys, finding.at_key), finding.what, finding.fix)
 

@@ -12,7 +12,9 @@ from airflow_provider_nilus.resource.advice import advise
 from airflow_provider_nilus.resource.consistency import OPTIONS, value_at
 from airflow_provider_nilus.resource.document import Document
 from airflow_provider_nilus.resource.models import Pipeline
-from airflow_provider_nilus.resource.problems import Position, Problem
+from airflow_provider_nilus.resource.problems import Position, Problem, too_large, unreadable
+from airflow_provider_nilus.resource.project import ComputeProfile, Project
+from airflow_provider_nilus.resource.project_files import LoadedProject, Projects, is_project_file
 from airflow_provider_nilus.resource.validation import parse_pipeline
 
 SUFFIXES = (".yaml", ".yml")
@@ -23,6 +25,16 @@ MAX_PROBLEMS = 100  # in one file
 class LoadedPipeline:
     pipeline: Pipeline
     position: Position  # of its name
+    project: Project
+
+    @property
+    def folder(self) -> Path:
+        """Where its relative paths start."""
+        return self.position.path.parent
+
+    @property
+    def compute(self) -> ComputeProfile:
+        return self.project.profile(self.pipeline.spec.compute)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +63,18 @@ def is_pipeline_file(path: Path) -> bool:
 
 
 def load_file(path: Path) -> LoadedFile:
-    """The pipelines in a file. One that holds none comes back empty."""
-    return _load(path, {})
+    """The pipelines in a file. One that holds none comes back empty.
+
+    The problems of a project file are also those of each pipeline file that it governs.
+    """
+    return load_files([path])[0]
 
 
 def load_files(files: Iterable[Path]) -> list[LoadedFile]:
     """As `load_file` for each; the first pipeline with a name keeps it."""
     names: dict[str, Position] = {}
-    return [_load(path, names) for path in files]
+    projects = Projects()
+    return [_load(path, projects, names) for path in files]
 
 
 def load_paths(paths: Iterable[Path]) -> list[LoadedFile]:
@@ -89,25 +105,26 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, found)
 
 
-def _load(path: Path, names: dict[str, Position]) -> LoadedFile:
+def _load(path: Path, projects: Projects, names: dict[str, Position]) -> LoadedFile:
     loaded = LoadedFile(path)
     try:
         raw = texts.read_start(path)
     except OSError as error:
-        what = f"cannot read the file ({error.strerror})"
-        loaded.problems.append(Problem(Position(path), what, "check its path and permissions"))
+        loaded.problems.append(unreadable(path, error))
         return loaded
+    project = projects.governing(path.parent)
+    if is_project_file(path):
+        return LoadedFile(path, problems=_shortened(list(project.problems)))
     text = texts.decode(raw)
     if len(raw) > texts.MAX_FILE_BYTES:
         if texts.mentions_type(text) and texts.seems_to_declare_type(text):
-            what = "the file is larger than 1 MiB"
-            loaded.problems.append(Problem(Position(path), what, "split it, or shorten it"))
+            loaded.problems.append(too_large(path))
         return loaded
     for chunk in texts.chunks(text):
         if len(loaded.problems) > MAX_PROBLEMS:
             break
         if "service_type" in chunk.text or texts.mentions_type(chunk.text):
-            _load_document(Document(path, chunk), chunk, loaded, names)
+            _load_document(Document(path, chunk), chunk, project, loaded, names)
     loaded.problems[:] = _shortened(sorted(set(loaded.problems)))
     loaded.warnings.sort()
     return loaded
@@ -123,19 +140,24 @@ def _is_pipeline(document: Document, chunk: texts.Chunk) -> bool:
 
 
 def _load_document(
-    document: Document, chunk: texts.Chunk, loaded: LoadedFile, names: dict[str, Position]
+    document: Document,
+    chunk: texts.Chunk,
+    project: LoadedProject,
+    loaded: LoadedFile,
+    names: dict[str, Position],
 ) -> None:
     if not _is_pipeline(document, chunk):
         if value_at(document.data, (*OPTIONS, "service_type")):
             what = "this looks like a pipeline, but its type is not nilus, so it gets no DAG"
             loaded.warnings.append(Problem(document.position(("type",)), what, "write type: nilus"))
         return
-    problems = list(document.problems)
+    problems = [*project.problems, *document.mapping_problems()]
     if not isinstance(document.data, dict):
-        what, fix = "the document is not a mapping", 'write "key: value", one to a line'
-        loaded.problems.extend(problems or [Problem(document.position(()), what, fix)])
+        loaded.problems.extend(problems)
         return
     pipeline, findings = parse_pipeline(document.data)
+    if pipeline:
+        findings += project.settings.objections(pipeline)
     problems += map(document.place, findings)
     name, position = str(document.data.get("name")).strip(), document.position(("name",))
     if name in names:
@@ -144,7 +166,7 @@ def _load_document(
     loaded.problems.extend(problems)
     if pipeline and not problems:
         names[name] = position
-        loaded.pipelines.append(LoadedPipeline(pipeline, position))
+        loaded.pipelines.append(LoadedPipeline(pipeline, position, project.settings))
         loaded.warnings.extend(map(document.place, advise(pipeline)))
 
 

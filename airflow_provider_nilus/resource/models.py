@@ -83,6 +83,21 @@ class Section(BaseModel):
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
+class TopLevel(Section):
+    """A whole document, whose `x-` keys only hold anchors."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"patternProperties": {f"^{ANCHOR_HOLDER_PREFIX}": {}}}
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_out_anchor_holders(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {k: v for k, v in data.items() if not str(k).startswith(ANCHOR_HOLDER_PREFIX)}
+        return data
+
+
 class Filter(Section):
     """Regular expressions, matched from the start of the bare name, ignoring case."""
 
@@ -221,12 +236,8 @@ class Spec(Section):
     source: SourceSpec = Field(examples=["{address: ..., options: {service_type: ...}}"])
 
 
-class Pipeline(Section):
+class Pipeline(TopLevel):
     """A Nilus metadata pipeline: one source, catalogued by one DAG."""
-
-    model_config = ConfigDict(
-        json_schema_extra={"patternProperties": {f"^{ANCHOR_HOLDER_PREFIX}": {}}}
-    )
 
     name: values.Name = Field(
         description="The DAG's id, and the start of each task's.", examples=["my-pipeline"]
@@ -237,13 +248,6 @@ class Pipeline(Section):
     description: values.Text | None = Field(None, description="The DAG's description.")
     spec: Spec = Field(examples=["{type: metadata, mode: ..., compute: ..., source: ...}"])
 
-    @model_validator(mode="before")
-    @classmethod
-    def _leave_out_anchor_holders(cls, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {k: v for k, v in data.items() if not str(k).startswith(ANCHOR_HOLDER_PREFIX)}
-        return data
-
     @property
     def stages(self) -> tuple[Stage, ...]:
         """The root first; the others follow it side by side."""
@@ -253,8 +257,8 @@ class Pipeline(Section):
         return f"{self.name}-{stage}"
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema(file: type[TopLevel] = Pipeline) -> dict[str, Any]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **Pipeline.model_json_schema(),
+        **file.model_json_schema(),
     }

@@ -26,6 +26,15 @@ class Problem:
         return f"{self.position}: {self.what}; {self.fix}"
 
 
+def unreadable(path: Path, error: OSError) -> Problem:
+    what = f"cannot read the file ({error.strerror})"
+    return Problem(Position(path), what, "check its path and permissions")
+
+
+def too_large(path: Path) -> Problem:
+    return Problem(Position(path), "the file is larger than 1 MiB", "split it, or shorten it")
+
+
 class Finding(NamedTuple):
     """A problem that is placed by its keys, not yet by its line."""
 

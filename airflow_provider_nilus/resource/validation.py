@@ -10,6 +10,7 @@ from airflow_provider_nilus.resource.consistency import inconsistencies
 from airflow_provider_nilus.resource.explain import explain
 from airflow_provider_nilus.resource.models import Pipeline, Section, SourceSpec, Use
 from airflow_provider_nilus.resource.problems import Finding, KeyPath
+from airflow_provider_nilus.resource.project import Project
 
 _S = TypeVar("_S", bound=Section)
 
@@ -19,6 +20,13 @@ def parse_pipeline(data: Mapping[str, Any]) -> tuple[Pipeline | None, list[Findi
     findings = list(inconsistencies(data))
     pipeline = _parse(Pipeline, data, (), findings)
     return None if findings else pipeline, findings
+
+
+def parse_project(data: Mapping[str, Any]) -> tuple[Project | None, list[Finding]]:
+    try:
+        return Project.model_validate(data), []
+    except ValidationError as error:
+        return None, explain(error, Project)
 
 
 def parse_source(
@@ -39,7 +47,7 @@ def _parse(model: type[_S], data: object, under: KeyPath, findings: list[Finding
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        findings += explain(error, under)
+        findings += explain(error, Pipeline, under)
         return None
 
 

@@ -27,6 +27,7 @@ _MEMORY_UNITS = {
     **{unit: Decimal(1000) ** power for power, unit in enumerate("kMGTPE", 1)},
     **{f"{unit}i": Decimal(1024) ** power for power, unit in enumerate("KMGTPE", 1)},
 }
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PLAIN_PATTERN = re.compile(r"\^?\w+\$?")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\xa0]")
 
@@ -206,11 +207,19 @@ def whole_number(maximum: int) -> BeforeValidator:
     return BeforeValidator(count, json_schema_input_type=Annotated[int, WithJsonSchema(schema)])
 
 
+def _flag(value: object) -> bool:
+    text = str(value) if isinstance(value, bool) else _line(value)
+    if text.lower() not in _FLAGS:
+        raise InvalidValueError(f"cannot be {shown(text)}", "write true or false")
+    return _FLAGS[text.lower()]
+
+
 def _schema(*types: str, **rules: Any) -> WithJsonSchema:
     return WithJsonSchema({"type": ["string", *types] if types else "string", **rules})
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
+Flag = Annotated[bool, BeforeValidator(_flag)]
 Line = Annotated[str, BeforeValidator(_line)]
 Name = Annotated[
     Line, AfterValidator(_name), _schema(pattern=r"^[^\s/:]+$", maxLength=MAX_NAME_LENGTH)

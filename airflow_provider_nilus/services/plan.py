@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
 
 from airflow_provider_nilus.model.kinds import SourceKind, Stage
-from airflow_provider_nilus.resource import ConcurrencyPolicy, Pipeline, Resources, Schedule
+from airflow_provider_nilus.resource import ConcurrencyPolicy, LoadedPipeline, Resources, Schedule
 from airflow_provider_nilus.resource.crons import due_times
 from airflow_provider_nilus.resource.models import Filter, SourceOptions, SourceSpec
 
@@ -26,12 +26,13 @@ def next_runs(schedule: Schedule | None, after: datetime, count: int) -> list[da
     return [time.astimezone(zone) for time in islice(due, count)]
 
 
-def describe(pipeline: Pipeline) -> list[tuple[str, str]]:
+def describe(loaded: LoadedPipeline) -> list[tuple[str, str]]:
     """Labels and plain text. They hold no secret, and do not depend on the time."""
-    return list(_rows(pipeline))
+    return list(_rows(loaded))
 
 
-def _rows(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
+def _rows(loaded: LoadedPipeline) -> Iterator[tuple[str, str]]:
+    pipeline = loaded.pipeline
     spec, options = pipeline.spec, pipeline.spec.source.options
     root, *others = pipeline.stages
     yield "Source", _source(spec.source)
@@ -45,7 +46,7 @@ def _rows(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
     yield "Schedule", _schedule(spec.schedule)
     if spec.schedule:
         yield "Overlap", _OVERLAP[spec.schedule.concurrency_policy]
-    yield "Compute", spec.compute
+    yield "Compute", _compute(loaded)
     if spec.resources and (resources := _resources(spec.resources)):
         yield "Resources", resources
     if spec.run_as_user:
@@ -89,6 +90,13 @@ def _schedule(schedule: Schedule | None) -> str:
         return "none: runs only when triggered"
     until = f", until {schedule.end_on:%Y-%m-%d %H:%M} UTC" if schedule.end_on else ""
     return f"{' and '.join(schedule.crons)} ({schedule.timezone}){until}"
+
+
+def _compute(loaded: LoadedPipeline) -> str:
+    spec, profile = loaded.pipeline.spec, loaded.compute
+    parts = [f"{key} {value}" for key, value in profile.as_mapping().items() if value is not True]
+    parts += [f"as the Unix account {spec.run_as_user}"] * profile.impersonate
+    return f"{spec.compute}: {', '.join(parts)}" if parts else spec.compute
 
 
 def _resources(resources: Resources) -> str:
