@@ -22,9 +22,10 @@ ui: install
 test: install
 	$(PYTEST) -m 'not long'
 
-# Whole deployments, fresh installs and fault drills.
+# Whole deployments, fresh installs and fault drills; then the catalog's tests on PostgreSQL.
 test-long: install
 	$(PYTEST) -m long
+	$(PYTEST) -m 'not long' --catalog postgres
 
 lint: install
 	$(BIN)/ruff check .

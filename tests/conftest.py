@@ -1,10 +1,9 @@
 import os
-from uuid import uuid4
 
-import psycopg
 import pytest
 from hypothesis import settings
 
+from tests.support.catalogs import drop_database, new_database
 from tests.support.postgres import running_postgres
 from tests.support.warehouse import Warehouse
 
@@ -23,16 +22,15 @@ def postgres_server():
 
 @pytest.fixture
 def postgres_url(postgres_server):
-    name = f"catalog_{uuid4().hex}"
-    with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return f"{postgres_server}/{name}"
+    url = new_database(postgres_server)
+    yield url
+    drop_database(url)
 
 
 @pytest.fixture
 def catalog_url(request, tmp_path):
-    """A new catalog: SQLite, or both kinds in turn under `@pytest.mark.both_catalogs`."""
-    if getattr(request, "param", "sqlite") == "postgres":
+    """A new catalog: of the kind that `--catalog` names, or each in turn under `both_catalogs`."""
+    if getattr(request, "param", request.config.getoption("catalog")) == "postgres":
         return request.getfixturevalue("postgres_url")
     return f"sqlite:///{tmp_path}/catalog/nilus.db"
 
@@ -40,6 +38,29 @@ def catalog_url(request, tmp_path):
 @pytest.fixture
 def warehouse(tmp_path, catalog_url):
     return Warehouse(tmp_path, catalog_url)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--catalog",
+        choices=["sqlite", "postgres"],
+        default="sqlite",
+        help="postgres: run only the tests that would otherwise see SQLite alone, on PostgreSQL",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("catalog") == "postgres":
+        others = [item for item in items if not _takes_the_default_catalog(item)]
+        config.hook.pytest_deselected(items=others)
+        items[:] = filter(_takes_the_default_catalog, items)
+
+
+def _takes_the_default_catalog(item):
+    if "demo_url" in item.fixturenames:
+        return True
+    chosen = item.callspec.params if hasattr(item, "callspec") else {}
+    return "catalog_url" in item.fixturenames and "catalog_url" not in chosen
 
 
 def pytest_configure(config):

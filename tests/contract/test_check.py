@@ -8,6 +8,7 @@ from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.model.kinds import Mode, stages_of
 from airflow_provider_nilus.model.scope import NameFilter, Scope
 from airflow_provider_nilus.services.check import check_pipeline
+from tests.support.catalogs import stored_bytes
 from tests.support.shop import fill_shop
 
 
@@ -25,7 +26,7 @@ def test_it_previews_the_filters_and_writes_nothing(system):
     assert 'the table_filter pattern "nothing" matches no table' in checkup.warnings
     assert {trial.access for trial in checkup.trials} == {Access.GRANTED}
     assert not checkup.grants
-    assert not (system.folder / "catalog").exists()
+    assert not stored_bytes(system.catalog_url)
 
 
 def test_it_sizes_a_deep_run(sql_system):

@@ -6,7 +6,8 @@ import pytest
 from airflow_provider_nilus.model.errors import NilusError
 from airflow_provider_nilus.model.kinds import Mode, stages_of
 from tests.standins.control import Fault
-from tests.support.leaks import contents, leaked_forms
+from tests.support.catalogs import stored_bytes
+from tests.support.leaks import leaked_forms
 from tests.support.shop import fill_shop, run_all
 from tests.support.systems import SECRET
 
@@ -21,7 +22,7 @@ def test_the_secret_is_in_no_log_report_error_or_row(remote_system, caplog, capf
         with pytest.raises(NilusError) as raised:
             system.run(endpoint=endpoint)
         seen += [*traceback.format_exception(raised.value), repr(endpoint)]
-    seen += [caplog.text, *capfd.readouterr(), contents(system.folder / "catalog")]
+    seen += [caplog.text, *capfd.readouterr(), stored_bytes(system.catalog_url).decode("latin-1")]
     assert "metadata of test took" in caplog.text
     assert not leaked_forms(SECRET, "\n".join(seen))
 
@@ -37,7 +38,7 @@ def test_no_literal_of_a_query_and_no_sampled_value_is_kept(sql_system, caplog):
     caplog.set_level(logging.DEBUG)
     run_all(sql_system)
     ours = [r.getMessage() for r in caplog.records if r.name != "sqlglot"]  # the stand-ins' own
-    kept = contents(sql_system.folder / "catalog") + "\n".join(ours)
+    kept = stored_bytes(sql_system.catalog_url).decode("latin-1") + "\n".join(ours)
     assert "length(" in kept.lower()
     assert "x91" not in kept
     assert "@example.com" not in kept

@@ -21,7 +21,8 @@ def reader_of(*dag_ids, edits=False, audits=False):
     return Viewer("reader", frozenset(dag_ids), lambda _: edits, lambda _: audits)
 
 
-def catalog_the_demo(folder):
+def catalog_the_demo(folder, catalog_url=None):
+    """Gives the file that holds the catalog, unless `catalog_url` puts it elsewhere."""
     build_shop(folder / "data")
     build_lakehouse(folder / "data")
     for name in "shop", "lakehouse":
@@ -31,7 +32,7 @@ def catalog_the_demo(folder):
             name, source, None, folder=folder, run_id="first", find_connection=None, dag_id=name
         )
         for stage in loaded.pipeline.stages:
-            run_stage(job, stage, f"sqlite:///{folder}/nilus.db")
+            run_stage(job, stage, catalog_url or f"sqlite:///{folder}/nilus.db")
     return folder / "nilus.db"
 
 

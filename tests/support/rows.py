@@ -44,8 +44,3 @@ def give_verdict(warehouse, column, label, decision):
             column_id = _column_ids(connection)[column]
             decide(connection, [Verdict(column_id, label, decision)], "steward", datetime.now(UTC))
         catalog.scrub()
-
-
-def catalog_bytes(warehouse):
-    """All of a SQLite catalog's files, its write-ahead log included."""
-    return b"".join(path.read_bytes() for path in (warehouse.folder / "catalog").iterdir())

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.browser import Tab, bare_server, running_chromium, watched_page
+from tests.support.catalogs import new_database
 from tests.support.pages import catalog_the_demo, client_for
 
 pytest.register_assert_rewrite("tests.web.in_browser")
@@ -14,10 +15,20 @@ def demo_file(tmp_path_factory):
     return catalog_the_demo(tmp_path_factory.mktemp("demo"))
 
 
+@pytest.fixture(scope="session")
+def demo_database(tmp_path_factory, postgres_server):
+    url = new_database(postgres_server)
+    catalog_the_demo(tmp_path_factory.mktemp("demo"), url)
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def demo_url(demo_file, tmp_path):
+def demo_url(request, tmp_path):
     """A copy of the demo's catalog, filled by the DAGs `shop` and `lakehouse`."""
-    return f"sqlite:///{shutil.copy(demo_file, tmp_path / 'demo.db')}"
+    fixture = request.getfixturevalue
+    if request.config.getoption("catalog") == "postgres":
+        return new_database(fixture("postgres_server"), f"TEMPLATE {fixture('demo_database')}")
+    return f"sqlite:///{shutil.copy(fixture('demo_file'), tmp_path / 'demo.db')}"
 
 
 @pytest.fixture

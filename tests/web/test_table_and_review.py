@@ -14,8 +14,9 @@ from airflow_provider_nilus.catalog.tables.usage import user_usage
 from airflow_provider_nilus.cli import app
 from airflow_provider_nilus.services import editing
 from airflow_provider_nilus.web.charts import density
+from tests.support.catalogs import stored_bytes
 from tests.support.pages import reader_of
-from tests.support.rows import catalog_bytes, labels, table_ids
+from tests.support.rows import labels, table_ids
 
 TABS = "", "/usage", "/profile", "/history", "/history?edits=true"
 
@@ -153,9 +154,9 @@ def test_verdicts_flow_downstream_can_be_undone_and_are_logged(shop, catalog_url
 def test_a_new_tag_erases_values_and_does_not_wait_for_a_slow_flow(shop, visit, monkeypatch):
     client = visit(shop.catalog_url)
     users = columns(client, shop.ids["secret_users"])
-    assert b"7654323" in catalog_bytes(shop)
+    assert b"7654323" in stored_bytes(shop.catalog_url)
     decide(client, (users["badge"]["id"], "device_id", "confirmed"))
-    assert b"7654323" not in catalog_bytes(shop)
+    assert b"7654323" not in stored_bytes(shop.catalog_url)
 
     release = Event()
     monkeypatch.setattr(editing, "PATIENCE_SECONDS", 0)

@@ -20,6 +20,7 @@ from tests.standins.control import Fault
 from tests.standins.iceberg.documents import table_metadata, view_metadata
 from tests.standins.iceberg.rest import CLIENT, VENDED_SECRET, rest_server
 from tests.standins.loopback import Reply, serving
+from tests.support.catalogs import stored_bytes
 from tests.support.systems import SECRET
 
 CREDENTIAL = {"token": None, "credential": f"{CLIENT}:{SECRET}"}
@@ -50,7 +51,7 @@ def test_a_depot_in_the_official_layout_logs_in_once_and_only_reads(lake, server
         assert "X-Iceberg-Access-Delegation" not in request.headers
         assert request.headers["X-Team"] == "data"
         assert "pipeline/test" in request.headers["User-Agent"]
-    kept = b"".join(path.read_bytes() for path in (lake.folder / "catalog").iterdir())
+    kept = stored_bytes(lake.catalog_url)
     for secret in *server.tokens, VENDED_SECRET:
         assert secret not in caplog.text
         assert secret.encode() not in kept

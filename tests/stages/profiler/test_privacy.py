@@ -3,7 +3,8 @@ import pytest
 from airflow_provider_nilus.catalog.opening import open_catalog
 from airflow_provider_nilus.catalog.tables.inventory import columns
 from airflow_provider_nilus.model.tags import Decision, Label
-from tests.support.rows import catalog_bytes, give_verdict, profiles
+from tests.support.catalogs import stored_bytes
+from tests.support.rows import give_verdict, profiles
 
 
 def test_personal_and_confidential_columns_get_counts_but_no_values(warehouse):
@@ -39,14 +40,14 @@ def profiled(warehouse):
     with open_catalog(warehouse.catalog_url) as catalog:
         warehouse.run("profiler")
         warehouse.run("profiler", full_refresh=True)
-        assert b"73310529" in catalog_bytes(warehouse)
+        assert b"73310529" in stored_bytes(warehouse.catalog_url)
         yield catalog
 
 
 def test_a_later_tag_erases_values_and_its_withdrawal_brings_them_back(warehouse, profiled):
     give_verdict(warehouse, "t.n", Label.NATIONAL_ID, Decision.CONFIRMED)
 
-    assert b"73310529" not in catalog_bytes(warehouse)
+    assert b"73310529" not in stored_bytes(warehouse.catalog_url)
     assert warehouse.run("profiler").details["statements"] == 0
     give_verdict(warehouse, "t.n", Label.NATIONAL_ID, None)
     warehouse.run("profiler")
@@ -61,7 +62,7 @@ def test_a_later_tag_or_mask_at_the_source_erases_values(warehouse, profiled, st
 
     warehouse.run(stage)
 
-    assert b"73310529" not in catalog_bytes(warehouse)
+    assert b"73310529" not in stored_bytes(warehouse.catalog_url)
     assert profiles(warehouse)["t.n"]["withheld"] == "sensitive at the source"
 
 
