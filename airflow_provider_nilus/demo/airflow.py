@@ -4,33 +4,26 @@ import fcntl
 import json
 import os
 import secrets
-import signal
 import socket
-import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
-import psutil
-
+from airflow_provider_nilus.demo.processes import Processes
 from airflow_provider_nilus.demo.rest import RestClient
-from airflow_provider_nilus.model.errors import PassingError, SettingsError
-
-T = TypeVar("T")
+from airflow_provider_nilus.model.errors import SettingsError
 
 HOST = "127.0.0.1"
 USER = "admin"
 _MARKER = "nilus-demo"  # marks a home as ours, is its lock, and holds its database's version
 _PASSWORDS = "passwords.json"
-_STOP_SECONDS = 5
 
 
-class PrivateAirflow:
+class PrivateAirflow(Processes):
     """API server, DAG processor and scheduler, running for the length of a `with` block."""
 
     api: RestClient
@@ -43,20 +36,19 @@ class PrivateAirflow:
         port: int | None = None,
         variables: Mapping[str, str] | None = None,
     ) -> None:
-        self.home = home.resolve()
+        super().__init__(home)
         self.dags = dags.resolve()
         self.port = _free_port(port)
         self.url = f"http://{HOST}:{self.port}"
         self.catalog_url = f"sqlite:///{self.home / 'nilus.db'}"
         self._signing_key = secrets.token_hex(32)
         self._variables = dict(variables or {})
-        self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
         self.started_at = datetime.now(UTC)
         with ExitStack() as stack:
             stack.enter_context(claim_home(self.home))
-            stack.callback(self._stop)
+            stack.callback(self.stop)
             self.password = self._password()
             self._migrate()
             self._start("api-server")
@@ -72,31 +64,12 @@ class PrivateAirflow:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def wait_for(self, what: str, probe: Callable[[], T | None], seconds: float = 300) -> T:
-        """Poll until `probe` returns something true. Fails at once if a component has died."""
-        deadline = time.monotonic() + seconds
-        while not (found := probe()):
-            self.check_alive()
-            if time.monotonic() > deadline:
-                raise PassingError(
-                    f"gave up waiting for {what} after {seconds:.0f} s; "
-                    f"the logs are in {self.home / 'logs'}"
-                )
-            time.sleep(0.5)
-        return found
-
-    def check_alive(self) -> None:
-        for name, process in self._processes.items():
-            if process.poll() is not None:
-                raise self._failure(name)
-
     def _migrate(self) -> None:
         marker, wanted = self.home / _MARKER, version("apache-airflow-core")
         if marker.read_text() == wanted and (self.home / "airflow.db").exists():
             return
-        if self._start("db", "migrate").wait():
-            raise self._failure("db")
-        del self._processes["db"]
+        self._start("db", "migrate")
+        self.finish("db")
         marker.write_text(wanted)
 
     def _password(self) -> str:
@@ -106,35 +79,9 @@ class PrivateAirflow:
             path.write_text(json.dumps({USER: secrets.token_hex(8)}))
         return str(json.loads(path.read_text())[USER])
 
-    def _start(self, name: str, *arguments: str) -> subprocess.Popen[bytes]:
-        self._log(name).parent.mkdir(exist_ok=True)
-        with self._log(name).open("wb") as log:
-            self._processes[name] = subprocess.Popen(
-                [sys.executable, "-P", "-m", "airflow", name, *arguments],
-                env=self._environment(),
-                cwd=self.home,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,  # Ctrl-C reaches only us, and we stop them
-            )
-        return self._processes[name]
-
-    def _stop(self) -> None:
-        # The API server goes last, since a task that is ending needs it.
-        with ExitStack() as stack:
-            for process in self._processes.values():
-                stack.callback(_end, process)
-            self._processes = {}
-
-    def _log(self, name: str) -> Path:
-        return self.home / "logs" / f"{name}.log"
-
-    def _failure(self, name: str) -> PassingError:
-        ending = self._log(name).read_text(errors="replace").splitlines()[-10:]
-        return PassingError(
-            "\n".join([f"`airflow {name}` stopped; see {self._log(name)}", *ending])
-        )
+    def _start(self, name: str, *arguments: str) -> None:
+        command = [sys.executable, "-P", "-m", "airflow", name, *arguments]
+        self.start(name, command, self._environment())
 
     def _environment(self) -> dict[str, str]:
         """The user's environment without their Airflow settings. Their Connections stay."""
@@ -203,24 +150,6 @@ def claim_home(home: Path) -> Iterator[None]:
                 "or choose another --home"
             ) from None
         yield
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """End a component and its descendants, and no other process."""
-    descendants = []
-    try:
-        if process.poll() is None:
-            descendants = psutil.Process(process.pid).children(recursive=True)
-            process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_STOP_SECONDS)
-    finally:  # a second Ctrl-C cuts the wait short
-        for descendant in descendants:  # a task has a process group of its own
-            with suppress(psutil.NoSuchProcess):  # psutil also notices an id that was reused
-                descendant.kill()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def _free_port(wanted: int | None) -> int:

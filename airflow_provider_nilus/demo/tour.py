@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from airflow_provider_nilus.demo.airflow import PrivateAirflow, claim_home
-from airflow_provider_nilus.demo.lakehouse import build_lakehouse
-from airflow_provider_nilus.demo.shop import build_shop
+from airflow_provider_nilus.demo.samples import SAMPLES, build_samples
 from airflow_provider_nilus.model.errors import NilusError, SettingsError
 from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.provider_info import HAS_IMPORTERS
 
 Say = Callable[[str], None]
 
-_SAMPLES = {"shop": build_shop, "lakehouse": build_lakehouse}  # by DAG id
 _EXAMPLES = Path(__file__).parent / "dags"
 _LOADER = """# One Airflow DAG for each pipeline file in and below this folder.
 from pathlib import Path
@@ -38,9 +36,7 @@ def prepare(home: Path, dags: Path | None) -> Path:
                     shutil.copyfile(example, dags / example.name)
             if not HAS_IMPORTERS:
                 (dags / "nilus_dags.py").write_text(_LOADER)
-        for dag_id, build in _SAMPLES.items():
-            if (dags / f"{dag_id}.yaml").exists():
-                build(dags.resolve() / "data")
+        build_samples(dags)
     return dags
 
 
@@ -48,7 +44,7 @@ def run_dags(airflow: PrivateAirflow, say: Say) -> None:
     """Trigger the DAGs over REST and follow their tasks. Raises if one fails."""
     api = airflow.api
     runs = []
-    for dag_id in _SAMPLES:
+    for dag_id in SAMPLES:
         airflow.wait_for(f"the DAG {dag_id}", partial(_is_parsed, airflow, dag_id))
         api.fail_unfinished_runs(dag_id)  # an interrupted demo's run would hold up this one
         api.unpause(dag_id)
