@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: install demo ui test test-long lint bench constraints
+.PHONY: install demo ui up test test-long lint bench constraints
 
 install: $(INSTALLED)
 
@@ -18,6 +18,20 @@ demo: install
 
 ui: install
 	$(BIN)/nilus ui --home .demo --dags dags
+
+# The deployment in docker-compose.yaml. Docker cannot make the mount point in a read-only folder.
+up: .env
+	mkdir -p dags/data
+	docker compose up --build --wait
+	@. ./.env && echo "Open http://localhost:$${PORT:-8080} as admin, password $$ADMIN_PASSWORD"
+
+.env:
+	@umask 077 && { \
+		for name in ADMIN_PASSWORD API_SECRET JWT_SECRET POSTGRES_PASSWORD REDIS_PASSWORD; do \
+			echo "$$name=$$(od -An -v -N32 -tx1 /dev/urandom | tr -d ' \n')"; \
+		done; \
+		echo "FERNET_KEY=$$(head -c 32 /dev/urandom | base64 | tr '+/' '_-')"; \
+	} > $@
 
 test: install
 	$(PYTEST) -m 'not long'
