@@ -23,14 +23,14 @@ ui: install
 up: .env
 	mkdir -p dags/data
 	docker compose up --build --wait
-	@. ./.env && echo "Open http://localhost:$${PORT:-8080} as admin, password $$ADMIN_PASSWORD"
+	@. ./.env && echo "Open http://localhost:$${NILUS_PORT:-8080} as admin, password $$NILUS_ADMIN_PASSWORD"
 
 .env:
 	@umask 077 && { \
 		for name in ADMIN_PASSWORD API_SECRET JWT_SECRET POSTGRES_PASSWORD REDIS_PASSWORD; do \
-			echo "$$name=$$(od -An -v -N32 -tx1 /dev/urandom | tr -d ' \n')"; \
+			echo "NILUS_$$name=$$(od -An -v -N32 -tx1 /dev/urandom | tr -d ' \n')"; \
 		done; \
-		echo "FERNET_KEY=$$(head -c 32 /dev/urandom | base64 | tr '+/' '_-')"; \
+		echo "NILUS_FERNET_KEY=$$(head -c 32 /dev/urandom | base64 | tr '+/' '_-')"; \
 	} > $@
 
 test: install

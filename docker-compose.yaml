@@ -2,18 +2,18 @@
 # `make up` writes new secrets to .env, starts all this and prints the login.
 name: nilus
 
-x-database: &database postgresql+psycopg://airflow:${POSTGRES_PASSWORD:?run `make .env`}@postgres:5432/airflow
+x-database: &database postgresql+psycopg://airflow:${NILUS_POSTGRES_PASSWORD:?run `make .env`}@postgres:5432/airflow
 
 x-settings: &settings
-  AIRFLOW__API__BASE_URL: http://localhost:${PORT:-8080}
-  AIRFLOW__API__SECRET_KEY: ${API_SECRET:?run `make .env`}
-  AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?run `make .env`}
-  AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?run `make .env`}@redis:6379/0
+  AIRFLOW__API__BASE_URL: http://localhost:${NILUS_PORT:-8080}
+  AIRFLOW__API__SECRET_KEY: ${NILUS_API_SECRET:?run `make .env`}
+  AIRFLOW__API_AUTH__JWT_SECRET: ${NILUS_JWT_SECRET:?run `make .env`}
+  AIRFLOW__CELERY__BROKER_URL: redis://:${NILUS_REDIS_PASSWORD:?run `make .env`}@redis:6379/0
   AIRFLOW__CELERY__WORKER_CONCURRENCY: "4"
   AIRFLOW__CORE__AUTH_MANAGER: airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api-server:8080/execution/
   AIRFLOW__CORE__EXECUTOR: CeleryExecutor
-  AIRFLOW__CORE__FERNET_KEY: ${FERNET_KEY:?run `make .env`}
+  AIRFLOW__CORE__FERNET_KEY: ${NILUS_FERNET_KEY:?run `make .env`}
   AIRFLOW__CORE__LOAD_EXAMPLES: "false"
   AIRFLOW__DAG_PROCESSOR__REFRESH_INTERVAL: "10"
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: *database
@@ -42,7 +42,7 @@ services:
     image: postgres:16
     environment:
       POSTGRES_USER: airflow
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run `make .env`}
+      POSTGRES_PASSWORD: ${NILUS_POSTGRES_PASSWORD:?run `make .env`}
       POSTGRES_DB: airflow
     volumes:
       - database:/var/lib/postgresql/data
@@ -55,9 +55,9 @@ services:
 
   redis:
     image: redis:7.2
-    command: [redis-server, --requirepass, "${REDIS_PASSWORD:?run `make .env`}"]
+    command: [redis-server, --requirepass, "${NILUS_REDIS_PASSWORD:?run `make .env`}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?run `make .env`}
+      REDISCLI_AUTH: ${NILUS_REDIS_PASSWORD:?run `make .env`}
     healthcheck:
       <<: *health
       interval: 5s
@@ -77,7 +77,7 @@ services:
         python -m airflow_provider_nilus.demo.samples "$$AIRFLOW_HOME/dags"
     environment:
       <<: *settings
-      ADMIN_PASSWORD: ${ADMIN_PASSWORD:?run `make .env`}
+      ADMIN_PASSWORD: ${NILUS_ADMIN_PASSWORD:?run `make .env`}
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
@@ -87,7 +87,7 @@ services:
     <<: *airflow
     command: [airflow, api-server]
     ports:
-      - 127.0.0.1:${PORT:-8080}:8080
+      - 127.0.0.1:${NILUS_PORT:-8080}:8080
     healthcheck:
       <<: *health
       test: [CMD, curl, --fail, "http://localhost:8080/api/v2/monitor/health"]
