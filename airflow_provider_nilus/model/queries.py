@@ -53,6 +53,7 @@ class Query(NamedTuple):
     text: str
     database: str | None = None  # where unqualified names start; None: the source cannot tell
     schema: str | None = None
+    workspace: str | None = None  # where it ran, if the service has several
 
 
 class QueryGroup(NamedTuple):
@@ -66,6 +67,7 @@ class QueryGroup(NamedTuple):
     user: str | None = None
     seconds: float | None = None  # of all the runs together, as is `bytes_scanned`
     bytes_scanned: int | None = None
+    workspace: str | None = None
 
     @property
     def connection(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from airflow_provider_nilus.model.inventory import TableName
+from airflow_provider_nilus.model.workspaces import as_written, workspace_of
 
 _PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.", re.DOTALL)
 _LEADING_FLAGS = re.compile(r"(?:\(\?[aiLmsux]+\))*")
@@ -77,11 +78,16 @@ class Scope:
     only_tables: str | None = None
     # The database named in the address or Connection: the whole scope, without a database filter.
     home_database: str | None = None
+    # The workspace that the run reads through. Others' local catalogs are out of its reach.
+    workspace: str | None = None
 
-    def at_home(self, database: str | None) -> "Scope":
-        return replace(self, home_database=None if self.databases else database)
+    def at_home(self, database: str | None, workspace: str | None = None) -> "Scope":
+        home = None if self.databases else database
+        return replace(self, home_database=home, workspace=workspace)
 
     def keeps_database(self, database: str) -> bool:
+        if self.workspace and (workspace := workspace_of(database)):
+            return workspace == self.workspace and self.keeps_database(as_written(database))
         if self.home_database is not None:
             return database == self.home_database
         return self.databases.keeps(database)

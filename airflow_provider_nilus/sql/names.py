@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from airflow_provider_nilus.model.inventory import TableName
+from airflow_provider_nilus.model.workspaces import in_workspace
 from airflow_provider_nilus.sql.plan import VARIABLE, Assign, Location, Name, Use
 from airflow_provider_nilus.sql.results import Cause, KnownTable
 
@@ -52,9 +53,10 @@ class Context(NamedTuple):
     database: str | None = None
     schema: str | None = None
     variables: tuple[Assign, ...] = ()
+    workspace: str | None = None
 
     def moved(self, database: str | None, schema: str | None) -> "Context":
-        return Context(self.dialect, database, schema, self.variables)
+        return Context(self.dialect, database, schema, self.variables, self.workspace)
 
     def assigned(self, new: Assign) -> "Context":
         others = [old for old in self.variables if old.variable != new.variable]
@@ -134,13 +136,15 @@ class Context(NamedTuple):
 
     def homes(self, name: Name) -> Sequence[TableName | None]:
         """The full names that a name may stand for, the likeliest first."""
-        dialect, database, schema, _ = self
+        dialect, database, schema = self[:3]
         name = self.spelled_out(name)
         if dialect == "databricks":
             name = tuple(part.lower() for part in name)
             database, schema = database and database.lower(), schema and schema.lower()
+            database = database and in_workspace(database, self.workspace)
         if len(name) == 3:
-            return [TableName(name[0], name[1] or _DEFAULT_SCHEMAS[dialect], name[2])]
+            database = in_workspace(name[0], self.workspace)
+            return [TableName(database, name[1] or _DEFAULT_SCHEMAS[dialect], name[2])]
         if len(name) == 2 and dialect == "databricks" and name[0] in ("global_temp", "session"):
             return [TableName("system", *name)]
         if len(name) == 2 and dialect == "duckdb":

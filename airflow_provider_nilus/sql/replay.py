@@ -49,6 +49,8 @@ class Statement(Protocol):
     def database(self) -> str | None: ...
     @property
     def schema(self) -> str | None: ...
+    @property
+    def workspace(self) -> str | None: ...
 
 
 S = TypeVar("S", bound=Statement)
@@ -133,7 +135,9 @@ class _Player:
         self._connections: LRUCache[str | int, Connection] = LRUCache(_MOST_CONNECTIONS)
 
     def _connection(self, statement: Statement) -> Connection:
-        reported = Context(self._dialect, statement.database, statement.schema)
+        reported = Context(
+            self._dialect, statement.database, statement.schema, (), statement.workspace
+        )
         if statement.connection is None:
             if self._apart.built:
                 self._apart.built.clear()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from airflow_provider_nilus.model.edges import Role, is_location
+from airflow_provider_nilus.model.workspaces import as_written
 from airflow_provider_nilus.sql.facts import Facts
 from airflow_provider_nilus.sql.names import Context, Find
 from airflow_provider_nilus.sql.plan import (
@@ -231,7 +232,7 @@ class Resolver:
         if known is None:
             return _UNKNOWN, rows.name
         self.facts.tables.add(known.name)
-        return stored(known), known.name
+        return stored(known), (as_written(known.name.database), *known.name[1:])
 
     def _join_using(self, source: Source, right: Relation, scope: Scope) -> None:
         left = Relation(scope.fields)

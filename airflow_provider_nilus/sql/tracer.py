@@ -13,6 +13,7 @@ from typing import NamedTuple, Self, TypeVar
 from cachetools import LRUCache
 
 from airflow_provider_nilus.model.inventory import TableName
+from airflow_provider_nilus.model.workspaces import workspace_of
 from airflow_provider_nilus.sql.effects import Effect, effect_of, failure
 from airflow_provider_nilus.sql.fingerprint import fingerprint
 from airflow_provider_nilus.sql.names import Context, Find, best_match
@@ -119,7 +120,8 @@ class Tracer:
                 continue
             # The text may still have the name under which the view was created.
             step = step._replace(target=Table(name), mode=Mode.REPLACE, temporary=False)
-            context = Context(self.dialect, name.database, name.schema)
+            workspace = workspace_of(name.database)
+            context = Context(self.dialect, name.database, name.schema, workspace=workspace)
             trace = effect_of(step, context, self.inventory).trace
             writes = (finished(write)._replace(replaces=True) for write in trace.writes)
             yield name, trace._replace(writes=tuple(writes))

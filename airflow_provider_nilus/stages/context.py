@@ -24,7 +24,7 @@ class StageContext:
 
     @property
     def scope(self) -> Scope:
-        return self.job.scope.at_home(self.source.home_database)
+        return self.job.scope.at_home(self.source.home_database, self.source.workspace)
 
     def tables_in_scope(self) -> list[KnownTable]:
         """The live tables and views that this run covers. With none, the stage fails."""

@@ -17,6 +17,7 @@ class Row(NamedTuple):
     text: str
     database: str | None = None
     schema: str | None = None
+    workspace: str | None = None
     connection: int = 1
 
 

@@ -17,9 +17,12 @@ TABLES = {
     "db.s.out2": "a b",
     "db.s.out3": "a b c",
     "db.s.pair": "a b",
+    "db.s.prefs": "id settings",
+    "db.s.entries": "id key value",
     "db.old.orders": "id total",
     "other.s.orders": "key price",
 }
+MAPS = {"db.s.prefs": ("settings",)}
 
 
 class Row(NamedTuple):
@@ -27,6 +30,7 @@ class Row(NamedTuple):
     connection: int | None = 1
     database: str | None = None
     schema: str | None = None
+    workspace: str | None = None
 
 
 def stored(name, dialect):
@@ -36,7 +40,9 @@ def stored(name, dialect):
 def lookup(dialect):
     return lookup_in(
         KnownTable(
-            TableName(*stored(name, dialect).split(".")), tuple(stored(columns, dialect).split())
+            TableName(*stored(name, dialect).split(".")),
+            tuple(stored(columns, dialect).split()),
+            MAPS.get(name, ()),
         )
         for name, columns in TABLES.items()
     )

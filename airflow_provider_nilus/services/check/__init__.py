@@ -41,7 +41,7 @@ def check_pipeline(job: Job, stages: Collection[Stage], catalog_url: str) -> Che
 
 def _examine(job: Job, source: Source, stages: Collection[Stage], catalog_url: str) -> Checkup:
     report = Report(job.pipeline, Stage.METADATA)
-    walk = Walk(source.inventory, job.scope.at_home(source.home_database), report)
+    walk = Walk(source.inventory, job.scope.at_home(source.home_database, source.workspace), report)
     counts: Counter[TableName] = Counter()
     stored: dict[TableName, list[TableData]] = defaultdict(list)
     for listed in walk:

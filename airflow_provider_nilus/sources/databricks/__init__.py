@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from airflow_provider_nilus.model.errors import SourceError
+from airflow_provider_nilus.model.errors import SettingsError, SourceError
 from airflow_provider_nilus.model.inventory import Service
 from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.model.kinds import SourceKind
@@ -15,7 +15,7 @@ from airflow_provider_nilus.sources.databricks.inventory import DatabricksInvent
 from airflow_provider_nilus.sources.databricks.lineage import DatabricksLineage
 from airflow_provider_nilus.sources.databricks.session import DatabricksSession
 from airflow_provider_nilus.sources.databricks.settings import settings_of
-from airflow_provider_nilus.sources.databricks.workspace import Workspace
+from airflow_provider_nilus.sources.databricks.workspace import NO_ID, Workspace
 from airflow_provider_nilus.sources.protocols import Source
 from airflow_provider_nilus.sources.quiet import quiet_loggers
 
@@ -32,16 +32,18 @@ def connect(job: Job) -> Iterator[Source]:
         closing(Workspace(settings)) as workspace,
         closing(DatabricksSession(settings, workspace, job)) as session,
     ):
-        metastore = _metastore(session)
+        metastore, workspace_id = _metastore(session), workspace.identify()
+        sharing_id = workspace_id if metastore else None
         yield Source(
-            service=metastore or _lone_workspace(workspace),
+            service=metastore or _lone_workspace(workspace_id),
             dialect="databricks",
             inventory=DatabricksInventory(
-                session, workspace, settings.catalog, has_unity=metastore is not None
+                session, workspace, settings.catalog, sharing_id, has_unity=metastore is not None
             ),
             cancel=session.cancel,
             home_database=settings.catalog,
-            history=DatabricksHistory(session, workspace),
+            workspace=sharing_id,
+            history=DatabricksHistory(session, workspace, sharing_id),
             native_lineage=DatabricksLineage(session) if metastore else None,
             data=DatabricksData(session),
             access=DatabricksAccess(session, workspace),
@@ -62,6 +64,8 @@ def _metastore(session: DatabricksSession) -> Service | None:
     return Service(SourceKind.DATABRICKS, key, named[0][0] if named else key)
 
 
-def _lone_workspace(workspace: Workspace) -> Service:
-    key = f"workspace-{workspace.identify()}"
+def _lone_workspace(workspace_id: str | None) -> Service:
+    if workspace_id is None:
+        raise SettingsError(NO_ID)
+    key = f"workspace-{workspace_id}"
     return Service(SourceKind.DATABRICKS, key, key)

@@ -7,6 +7,7 @@ from airflow_provider_nilus.model.access import Access, Trial
 from airflow_provider_nilus.model.errors import SourceError
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.queries import DAY
+from airflow_provider_nilus.model.workspaces import as_written
 from airflow_provider_nilus.sources.databricks import hive, lineage, texts
 from airflow_provider_nilus.sources.databricks.history import UNHIDE, finished
 from airflow_provider_nilus.sources.databricks.history_api import list_queries
@@ -34,7 +35,7 @@ class DatabricksAccess:
         for catalog in databases:
             need, grants = f"tables of {catalog}", self._catalog_grants(catalog)
             try:
-                if catalog in hive.CATALOGS:
+                if hive.holds(catalog):
                     hive.list_schemas(self._session, catalog)
                     yield Trial(need, _INVENTORY, Access.GRANTED)
                 elif schema := self._schema_with_tables(catalog):
@@ -59,8 +60,9 @@ class DatabricksAccess:
             yield Trial("native lineage", _HISTORY, Access.GRANTED)
 
     def select_grants(self, database: str, schema: str) -> tuple[str, ...]:
+        database = as_written(database)
         to, on = f"TO {quote(self._session.principal)}", f"ON SCHEMA {quote(database, schema)}"
-        if database in hive.CATALOGS:
+        if hive.holds(database):
             return (f"GRANT USAGE, READ_METADATA, SELECT {on} {to}",)
         return (
             f"GRANT USE CATALOG ON CATALOG {quote(database)} {to}",
@@ -69,10 +71,10 @@ class DatabricksAccess:
         )
 
     def _catalog_grants(self, catalog: str) -> tuple[str, ...]:
-        is_hive = catalog in hive.CATALOGS
+        is_hive = hive.holds(catalog)
         privileges = "USAGE, READ_METADATA" if is_hive else "USE CATALOG, USE SCHEMA, SELECT"
         to = quote(self._session.principal)
-        return (f"GRANT {privileges} ON CATALOG {quote(catalog)} TO {to}",)
+        return (f"GRANT {privileges} ON CATALOG {quote(as_written(catalog))} TO {to}",)
 
     def _schema_with_tables(self, catalog: str) -> str | None:
         """One schema at a time, since a whole catalog may be too much data."""

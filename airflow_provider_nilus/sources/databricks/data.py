@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from airflow_provider_nilus.model.errors import AccessDeniedError, SourceError
-from airflow_provider_nilus.model.inventory import Column, TypeFamily
+from airflow_provider_nilus.model.inventory import Column, TableName, TypeFamily
 from airflow_provider_nilus.model.profiles import (
     QUANTILES,
     Aggregate,
@@ -13,6 +13,7 @@ from airflow_provider_nilus.model.profiles import (
     TableData,
     Values,
 )
+from airflow_provider_nilus.model.workspaces import as_written
 from airflow_provider_nilus.sources.data.dialect import Dialect
 from airflow_provider_nilus.sources.data.reader import SqlData
 from airflow_provider_nilus.sources.databricks.session import DatabricksSession
@@ -95,6 +96,9 @@ class DatabricksData(SqlData):
         if table.rows and not counted:
             table = table._replace(rows=min(table.rows, MOST_ROWS_READ))
         return super().read_values(table, sampled, sample_rows, counted, sparse)
+
+    def _path(self, name: TableName) -> Sequence[str]:
+        return as_written(name.database), name.schema, name.name
 
     def _size(self, name: str) -> int | None:
         with suppress(SourceError):

@@ -19,25 +19,30 @@ _SHAPE = f"""CASE WHEN statement_text RLIKE {literal(texts.STRINGS_MATTER)} THEN
 
 
 class DatabricksHistory:
-    def __init__(self, session: DatabricksSession, workspace: Workspace) -> None:
+    def __init__(
+        self, session: DatabricksSession, workspace: Workspace, workspace_id: str | None
+    ) -> None:
         self._session = session
         self._workspace = workspace
+        self._workspace_id = workspace_id
 
     def read_writes(self, window: Window, limit: int) -> Extract[Query]:
         extract: Extract[Query] = Extract(advice=UNHIDE)
         rows = WindowRead(self._session, _writes, window)
 
         def queries() -> Iterator[Query]:
-            for ended_at, id_, session_id, text in rows:
+            for ended_at, id_, session_id, text, workspace_id in rows:
                 if texts.is_hidden(text):
                     extract.hidden[ended_at.date()] += 1
                 elif texts.is_for_lineage(text):
-                    yield Query(id_, session_id or id_, ended_at, text)
+                    yield Query(id_, session_id or id_, ended_at, text, workspace=workspace_id)
 
         try:
             spooled(extract, queries(), limit, lambda query: query.ended_at, oldest_first=True)
         except AccessDeniedError:
-            return history_api.read_writes(self._workspace, window, limit, self._advice())
+            return history_api.read_writes(
+                self._workspace, self._workspace_id, window, limit, self._advice()
+            )
         rows.count_cut(extract)
         return extract
 
@@ -47,7 +52,9 @@ class DatabricksHistory:
                 return self._read_counts(question, window, limit)
             except AccessDeniedError:
                 continue
-        return history_api.read_counts(self._workspace, window, limit, self._advice())
+        return history_api.read_counts(
+            self._workspace, self._workspace_id, window, limit, self._advice()
+        )
 
     def _read_counts(self, question: Question, window: Window, limit: int) -> Extract[QueryGroup]:
         extract: Extract[QueryGroup] = Extract(advice=UNHIDE)
@@ -79,7 +86,7 @@ def finished(start: datetime, end: datetime, but_types: tuple[str, ...]) -> str:
 
 def _writes(start: datetime, end: datetime) -> str:
     source = finished(start, end, texts.NOT_WRITES)
-    return f"SELECT end_time, statement_id, session_id, statement_text FROM {source}"
+    return f"SELECT end_time, statement_id, session_id, statement_text, workspace_id FROM {source}"
 
 
 def _counts(start: datetime, end: datetime) -> str:
@@ -125,7 +132,7 @@ def _after_use(start: datetime, end: datetime) -> str:
         return f"NULLIF(lower(regexp_extract(statement_text, {pattern}, {group})), '')"
 
     return f"""SELECT statement_id, cache_origin_statement_id, statement_text, executed_by,
-            end_time, total_duration_ms, read_bytes,
+            end_time, total_duration_ms, read_bytes, workspace_id,
             {latest(name(to_catalog, 1), name(to_schema, 1))} AS used_catalog,
             {latest("'default'", name(to_schema, 2))} AS used_schema
         FROM {finished(start, end, texts.NOT_USAGE)}"""
@@ -136,6 +143,7 @@ def _grouped(runs: str) -> str:
     return f"""SELECT MAX(end_time) AS last_ended_at, COUNT(*) AS runs,
             MIN(statement_text) AS sample_text, in_catalog, in_schema, executed_by,
             CAST(SUM(total_duration_ms) AS DOUBLE) / 1000 AS seconds,
-            CAST(SUM(read_bytes) AS BIGINT) AS bytes_scanned
+            CAST(SUM(read_bytes) AS BIGINT) AS bytes_scanned, workspace_id
         FROM ({runs}) AS history
-        GROUP BY CAST(end_time AS DATE), executed_by, in_catalog, in_schema, {_SHAPE}"""
+        GROUP BY CAST(end_time AS DATE), executed_by, in_catalog, in_schema, workspace_id,
+            {_SHAPE}"""

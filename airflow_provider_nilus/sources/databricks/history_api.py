@@ -32,26 +32,28 @@ def list_queries(workspace: Workspace, start: datetime, end: datetime) -> Iterat
     )
 
 
-def read_writes(workspace: Workspace, window: Window, limit: int, advice: str) -> Extract[Query]:
+def read_writes(
+    workspace: Workspace, workspace_id: str | None, window: Window, limit: int, advice: str
+) -> Extract[Query]:
     extract: Extract[Query] = Extract(partial=True, advice=advice)
     entries = _entries(workspace, window, extract, texts.NOT_WRITES, texts.is_for_lineage)
     question = "SELECT id, session, at, text FROM runs ORDER BY at, rowid DESC"
     extract.rows = (
-        Query(id_, session or id_, _moment(at), text)
+        Query(id_, session or id_, _moment(at), text, workspace=workspace_id)
         for id_, session, at, text in _asked(question, entries, limit, extract)
     )
     return extract
 
 
 def read_counts(
-    workspace: Workspace, window: Window, limit: int, advice: str
+    workspace: Workspace, workspace_id: str | None, window: Window, limit: int, advice: str
 ) -> Extract[QueryGroup]:
     extract: Extract[QueryGroup] = Extract(partial=True, advice=advice)
     entries = _entries(workspace, window, extract, texts.NOT_USAGE, texts.is_for_usage)
     question = """SELECT max(at), count(*), text, user, sum(duration) / 1000.0 FROM runs
         GROUP BY at / 86400000, user, shape(text) ORDER BY 1 DESC"""
     extract.rows = (
-        QueryGroup(_moment(at), runs, text, user=user, seconds=seconds)
+        QueryGroup(_moment(at), runs, text, user=user, seconds=seconds, workspace=workspace_id)
         for at, runs, text, user, seconds in _asked(question, entries, limit, extract)
     )
     return extract

@@ -6,23 +6,25 @@ from collections.abc import Callable, Iterator, Sequence
 
 from airflow_provider_nilus.model.errors import SourceError
 from airflow_provider_nilus.model.inventory import Column, Container, Table, TableKind, TableName
+from airflow_provider_nilus.model.workspaces import LOCAL_CATALOGS, as_written
 from airflow_provider_nilus.sources.databricks.session import DatabricksSession
 from airflow_provider_nilus.sources.databricks.spelling import quote
 from airflow_provider_nilus.sources.databricks.types import describe_type
 from airflow_provider_nilus.sources.protocols import Finding, Gap
 from airflow_provider_nilus.sources.session import Row
 
-# The second is its name on a cluster without Unity Catalog.
-CATALOGS = frozenset({"hive_metastore", "spark_catalog"})
-
 _KINDS = {"VIEW": TableKind.VIEW, "EXTERNAL": TableKind.EXTERNAL_TABLE}
 _SHORTENED = re.compile(r"\.\.\. \d+ more fields?")
 _STATISTICS = re.compile(r"(\d{1,18}) bytes(?:, (\d{1,18}) rows)?")
 
 
+def holds(catalog: str) -> bool:
+    return as_written(catalog) in LOCAL_CATALOGS
+
+
 def list_schemas(session: DatabricksSession, catalog: str) -> list[Container]:
     try:
-        rows = session.fetch(f"SHOW SCHEMAS IN {quote(catalog)}")
+        rows = session.fetch(f"SHOW SCHEMAS IN {quote(as_written(catalog))}")
     except SourceError as error:
         if error.code == "UC_HIVE_METASTORE_DISABLED_EXCEPTION":
             return []
@@ -38,7 +40,7 @@ def read_schemas(
 ) -> Iterator[Finding]:
     def list_tables(schema: str) -> list[TableName] | Gap:
         try:
-            rows = session.fetch_named(f"SHOW TABLES IN {quote(catalog, schema)}")
+            rows = session.fetch_named(f"SHOW TABLES IN {quote(as_written(catalog), schema)}")
         except SourceError as error:
             return Gap(schema, str(error))
         return [TableName(catalog, schema, r["tablename"]) for r in rows if not r["istemporary"]]
@@ -59,13 +61,14 @@ def read_schemas(
 
 
 def _describe(session: DatabricksSession, name: TableName) -> Table:
-    sections = _sections(session.fetch(f"DESCRIBE TABLE EXTENDED {quote(*name)}"))
+    quoted = quote(as_written(name.database), name.schema, name.name)
+    sections = _sections(session.fetch(f"DESCRIBE TABLE EXTENDED {quoted}"))
     facts = {row[0]: row[1] for row in sections["# Detailed Table Information"]}
     columns = []
     for column, shown, comment in sections[""]:
         type_ = shown
         if _SHORTENED.search(shown):  # asked for one column, it gives the whole type
-            rows = session.fetch(f"DESCRIBE TABLE {quote(*name)} {quote(column)}")
+            rows = session.fetch(f"DESCRIBE TABLE {quoted} {quote(column)}")
             type_ = next((value for label, value in rows if label == "data_type"), shown)
         family, fields = describe_type(type_)
         columns.append(Column(column, type_, family, comment=comment or None, fields=fields))

@@ -5,6 +5,7 @@ from datetime import datetime
 from airflow_provider_nilus.model.errors import AccessDeniedError
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.queries import Extract, NativeEdge, Window
+from airflow_provider_nilus.model.workspaces import in_workspace
 from airflow_provider_nilus.sources.databricks.session import DatabricksSession
 from airflow_provider_nilus.sources.databricks.spelling import within
 from airflow_provider_nilus.sources.databricks.system_tables import WindowRead, grants_on
@@ -35,7 +36,7 @@ def _edges(start: datetime, end: datetime) -> str:
     """A row without a target is a read; one that is not direct looks through a view."""
 
     def events(table: str, source_column: str, target_column: str) -> str:
-        return f"""SELECT event_time, statement_id,
+        return f"""SELECT event_time, statement_id, workspace_id,
                 {_end("source", source_column)}, {_end("target", target_column)}
             FROM system.access.{table}
             WHERE event_date BETWEEN DATE '{start.date()}' AND DATE '{end.date()}'
@@ -49,10 +50,10 @@ def _edges(start: datetime, end: datetime) -> str:
     of_tables = events("table_lineage", "NULL", "NULL")
     of_columns = events("column_lineage", "source_column_name", "target_column_name")
     return f"""SELECT MAX(event_time) AS last_seen, MIN(event_time) AS first_seen,
-            max_by(statement_id, event_time) AS query_id, {ends}
+            max_by(statement_id, event_time) AS query_id, {ends}, workspace_id
         FROM ({of_tables} UNION ALL {of_columns}) AS events
         WHERE source_name IS NOT NULL AND target_name IS NOT NULL
-        GROUP BY CAST(event_time AS DATE), {ends}"""
+        GROUP BY CAST(event_time AS DATE), {ends}, workspace_id"""
 
 
 def _end(side: str, column: str) -> str:
@@ -67,6 +68,8 @@ def _end(side: str, column: str) -> str:
 
 def _edge(row: Row) -> NativeEdge:
     last_seen, first_seen, query_id = row[:3]
-    source, target = TableName(*row[3:6]), TableName(*row[7:10])
+    source, target = (
+        TableName(in_workspace(catalog, row[11]), *rest) for catalog, *rest in (row[3:6], row[7:10])
+    )
     columns = (row[6], row[10]) if row[6] and row[10] else ("", "")
     return NativeEdge(target, columns[1], source, columns[0], first_seen, last_seen, query_id)

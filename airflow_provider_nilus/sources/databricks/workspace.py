@@ -20,7 +20,9 @@ from airflow_provider_nilus.sources.databricks.errors import REFUSED_LOGIN, unre
 from airflow_provider_nilus.sources.databricks.settings import OAuthClient, Settings
 
 APPLICATION = "nilus"
+NO_ID = "the host gave no workspace id; end http_path with ?o=ID, as in the workspace's URL"
 
+_ID_HEADER = "x-databricks-org-id"
 _ATTEMPTS = 6
 _LONGEST_WAIT_SECONDS = 60
 _RENEWAL_SECONDS = 300  # ahead of the driver, which asks for a new token in the last minute
@@ -49,7 +51,7 @@ class Workspace:
         self._renewing = threading.Lock()
         # Where one host serves several workspaces, the path says which is meant.
         _, _, workspace_id = settings.http_path.partition("?o=")
-        self._routing = {"x-databricks-org-id": workspace_id} if workspace_id else {}
+        self._routing = {_ID_HEADER: workspace_id} if workspace_id else {}
         self._client = httpx.Client(
             base_url=settings.url,
             verify=ssl.create_default_context(),  # the authorities that the SQL driver trusts
@@ -68,12 +70,12 @@ class Workspace:
                 self._renew(self._login)
             return {"Authorization": f"Bearer {self._token}"}
 
-    def identify(self) -> str:
-        """The workspace's id."""
-        headers = self._get("/api/2.0/preview/scim/v2/Me", {}).headers
-        if "x-databricks-org-id" not in headers:
-            raise SettingsError("the host gave no workspace id; is it a Databricks workspace?")
-        return str(headers["x-databricks-org-id"])
+    def identify(self) -> str | None:
+        """The workspace's id. A scoped token may be refused, so only the header matters."""
+        if self._routing:
+            return self._routing[_ID_HEADER]
+        response = self._send("GET", "/api/2.0/preview/scim/v2/Me", headers=self.authorization())
+        return str(response.headers.get(_ID_HEADER, "")) or None
 
     def listed(
         self, path: str, field: str, every_page: Mapping[str, Any], first_page: Mapping[str, Any]

@@ -12,7 +12,8 @@ from airflow_provider_nilus.catalog.lookup import (
 )
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.edges import is_location
-from airflow_provider_nilus.model.inventory import TableKind, TableName
+from airflow_provider_nilus.model.inventory import Column, TableKind, TableName
+from airflow_provider_nilus.model.workspaces import as_written, workspace_of
 from airflow_provider_nilus.sql import results
 from airflow_provider_nilus.stages.context import StageContext
 
@@ -20,6 +21,10 @@ from airflow_provider_nilus.stages.context import StageContext
 VIEW_KINDS = frozenset({TableKind.VIEW, TableKind.MATERIALIZED_VIEW, TableKind.DYNAMIC_TABLE})
 _UNLISTED_KINDS = frozenset({TableKind.UNKNOWN, TableKind.LOCATION})
 _DEFINITIONS_AT_ONCE = 500
+
+
+def _is_map(column: Column) -> bool:
+    return column.type.lower().startswith("map<")
 
 
 class Inventory:
@@ -40,7 +45,10 @@ class Inventory:
         self._live: dict[TableName, list[KnownTable]] = defaultdict(list)
         for table in self.listed.values():
             if table.dropped_at is None:
-                self._live[results.lowered(table.name)].append(table)
+                name = results.lowered(table.name)
+                self._live[name].append(table)
+                if workspace_of(name.database):  # a shared view does not say whose it reads
+                    self._live[name._replace(database=as_written(name.database))].append(table)
 
     def named(self, name: TableName) -> list[KnownTable]:
         """The live tables that have this name in any letter case."""
@@ -52,7 +60,11 @@ class Inventory:
         with self._catalog.read() as connection:
             columns = columns_of(connection, [table.id for table in tables])
         names = {key: tuple(known.column.name for known in of) for key, of in columns.items()}
-        return [results.KnownTable(table.name, names.get(table.id)) for table in tables]
+        maps = {
+            key: tuple(known.column.name for known in of if _is_map(known.column))
+            for key, of in columns.items()
+        }
+        return [results.KnownTable(t.name, names.get(t.id), maps.get(t.id, ())) for t in tables]
 
     def would_list(self, name: TableName) -> bool:
         """Whether the pipeline's filters keep the name, whatever this run is narrowed to."""

@@ -9,6 +9,7 @@ from airflow_provider_nilus.model.inventory import Listed, Routine, Table, Table
 from airflow_provider_nilus.model.report import Report
 from airflow_provider_nilus.model.scope import NameFilter, Scope
 from airflow_provider_nilus.model.wording import some
+from airflow_provider_nilus.model.workspaces import as_written
 from airflow_provider_nilus.sources.protocols import Gap, InventoryReader, Notice
 
 
@@ -35,7 +36,7 @@ class Walk:
 
     def __iter__(self) -> Iterator[Listed]:
         for database in self.inventory.list_databases():
-            self.database_names.add(database.database)
+            self.database_names.add(as_written(database.database))
             if not self.scope.keeps_database(database.database):
                 self.report.skipped["filtered databases"] += 1
                 continue

@@ -164,7 +164,7 @@ def test_hive_metastore_is_described_table_by_table(system):
 
 def test_built_in_catalogs_are_left_out(system):
     with system.opened() as source:
-        assert [c.database for c in source.inventory.list_databases()] == [HIVE, "main"]
+        assert [c.database for c in source.inventory.list_databases()] == [f"{HIVE}@4242", "main"]
 
 
 def test_without_unity_catalog_the_workspace_is_the_service(system):

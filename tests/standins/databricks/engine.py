@@ -69,6 +69,7 @@ class Engine:
         entry = {
             "statement_id": id_,
             "cache_origin_statement_id": id_,
+            "workspace_id": "4242",
             "session_id": session.id,
             "executed_by": session.user,
             "statement_text": sql,

@@ -248,7 +248,7 @@ def lineage_event(source, target, statement_id=None, at=None, **more):
             event |= _named(f"{side}_table", end) | {f"{side}_type": "TABLE"}
         elif end:
             event |= {f"{side}_path": end, f"{side}_type": "PATH"}
-    return event | {"direct_access": True} | more
+    return event | {"direct_access": True, "workspace_id": "4242"} | more
 
 
 def _named(prefix, name):
