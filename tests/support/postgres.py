@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.support.machine import free_port, require
 
@@ -20,6 +22,13 @@ def _programs():
 @contextmanager
 def running_postgres():
     """Yields the server's URL, without a database."""
+    with controlled_postgres() as server:
+        yield server.url
+
+
+@contextmanager
+def controlled_postgres():
+    """Yields that `url`, with `stop(mode)` and `start()`. Leave the server running."""
     programs, port = _programs(), free_port()
     user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with tempfile.TemporaryDirectory(prefix="nilus-postgres-") as folder:
@@ -32,8 +41,12 @@ def running_postgres():
 
         run("initdb", "--username=nilus", "--auth=trust", "--encoding=UTF8", "--no-sync")
         options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync=off"
-        run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+        start = partial(run, "pg_ctl", "start", "--wait", "--log=log", "-o", options)
+        stop = partial(run, "pg_ctl", "stop", "--mode")
+        start()
         try:
-            yield f"postgresql://nilus@127.0.0.1:{port}"
+            yield SimpleNamespace(
+                url=f"postgresql://nilus@127.0.0.1:{port}", start=start, stop=stop
+            )
         finally:
-            run("pg_ctl", "stop", "--mode=immediate")
+            stop("immediate")
