@@ -1,9 +1,11 @@
 """The arguments with which the driver connects."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import snowflake.connector
+from snowflake.connector import errors
 
 from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.sources.session import DEFAULT_TIMEOUT_SECONDS
@@ -15,6 +17,7 @@ TAG_START = '{"app": "nilus"'
 _LONGEST_TAG_VALUE = 600
 _LOGIN_SECONDS = 30
 _ATTEMPTS = 4
+_FIRST_PAUSE_SECONDS = 0.25
 
 _TIMESTAMP = "YYYY-MM-DD HH24:MI:SS.FF9"
 # Each could be inherited from the account or user, and would change what we read.
@@ -74,15 +77,21 @@ def _of_driver_version() -> dict[str, object]:
     if not snowflake.connector.__version__.startswith("4."):
         return {
             "retry_max_attempts": _ATTEMPTS,
-            "retry_backoff_base_ms": 250,
+            "retry_backoff_base_ms": int(1000 * _FIRST_PAUSE_SECONDS),
             "enable_server_session_keep_alive_auto_detection": False,
         }
-    # Version 4 retries until a request's time is up.
     return {
+        "backoff_policy": _pauses,
         "network_timeout": int(DEFAULT_TIMEOUT_SECONDS),
         "log_imported_packages_in_telemetry": False,
         "json_result_force_utf8_decoding": True,
     }
+
+
+def _pauses() -> Iterator[float]:
+    """Version 4 has no limit on attempts, but asks for the next pause before each one."""
+    yield from (_FIRST_PAUSE_SECONDS * 2**attempt for attempt in range(_ATTEMPTS))
+    raise errors.OperationalError("no attempt is left")
 
 
 def _query_tag(job: Job) -> str:
