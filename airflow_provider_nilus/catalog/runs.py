@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from airflow_provider_nilus.catalog.bulk import upsert
+from airflow_provider_nilus.catalog.bulk import Record, upsert
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.tables.runs import pipelines, services, stage_runs
 from airflow_provider_nilus.model.inventory import Service
-from airflow_provider_nilus.model.job import Job
+from airflow_provider_nilus.model.job import Job, Turn
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.report import Report
 
@@ -26,8 +26,15 @@ def start_run(catalog: Catalog, job: Job, stage: Stage) -> StageRun:
     pipeline = {"name": job.pipeline} | ({"dag_id": job.dag_id} if job.dag_id else {})
     with catalog.write() as connection:
         upsert(connection, pipelines, [pipeline], ["name"])
-        named = sa.select(pipelines.c.id).where(pipelines.c.name == job.pipeline)
-        pipeline_id = connection.execute(named).scalar_one()
+        stored = _pipeline(connection, job)
+        pipeline_id = stored.id
+        if job.turn and job.turn.replaces and not _has_newer_run(stored, job.turn, job.run_id):
+            newest = pipelines.update().values(
+                newest_run_id=job.run_id,
+                newest_due_at=job.turn.due_at,
+                newest_began_at=job.turn.began_at,
+            )
+            connection.execute(newest.where(pipelines.c.id == pipeline_id))
         record = stage_runs.insert().values(
             pipeline_id=pipeline_id,
             stage=stage.value,
@@ -37,6 +44,18 @@ def start_run(catalog: Catalog, job: Job, stage: Stage) -> StageRun:
         )
         run_id = connection.execute(record.returning(stage_runs.c.id)).scalar_one()
     return StageRun(run_id, pipeline_id, started_at)
+
+
+def replacing_run(catalog: Catalog, job: Job) -> str | None:
+    """The id of the run that this started job must give way to."""
+    if job.turn is None:
+        return None
+    with catalog.read() as connection:
+        stored = _pipeline(connection, job)
+    if not _has_newer_run(stored, job.turn, job.run_id):
+        return None
+    was_known = job.turn.cleared and stored.newest_began_at < job.turn.began_at
+    return None if was_known else str(stored.newest_run_id)
 
 
 def attach_service(catalog: Catalog, run: StageRun, service: Service) -> int:
@@ -69,6 +88,16 @@ def has_succeeded(
         stage_runs.c.error.is_(None),
     )
     return bool(connection.scalar(sa.select(success)))
+
+
+def _pipeline(connection: sa.Connection, job: Job) -> Record:
+    return connection.execute(sa.select(pipelines).where(pipelines.c.name == job.pipeline)).one()
+
+
+def _has_newer_run(pipeline: Record, turn: Turn, run_id: str) -> bool:
+    if pipeline.newest_run_id in (None, run_id):
+        return False
+    return (pipeline.newest_due_at, pipeline.newest_run_id) > (turn.due_at, run_id)
 
 
 def _update(connection: sa.Connection, run: StageRun, **values: object) -> None:

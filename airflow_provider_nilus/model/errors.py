@@ -37,6 +37,10 @@ class NothingDoneError(NilusError):
     """A stage's scope was empty, or all of its work failed."""
 
 
+class ReplacedError(NilusError):
+    """A newer run of the pipeline has taken over."""
+
+
 class NoCatalogError(SettingsError):
     """No run has made the catalog yet."""
 

@@ -1,11 +1,22 @@
 """Everything that one run of a stage is told."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from airflow_provider_nilus.model.endpoint import Endpoint
 from airflow_provider_nilus.model.scope import Scope
 
 DEFAULT_RESULT_LIMIT = 10_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A run's place among runs that replace each other. Both times are the scheduler's."""
+
+    due_at: datetime  # orders the runs, whenever their tasks get to start
+    began_at: datetime  # starts again when a run that had ended is cleared
+    cleared: bool = False  # someone asked for it again, knowing of the runs before `began_at`
+    replaces: bool = True  # false for a run that does only a part of the pipeline's work
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,3 +32,4 @@ class Job:
     threads: int = 1
     full_refresh: bool = False
     confirm_drops: bool = False
+    turn: Turn | None = None  # None: it neither replaces a run nor is replaced

@@ -3,6 +3,7 @@
 import logging
 import signal
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from airflow.sdk import BaseOperator
 
 from airflow_provider_nilus.model.errors import NilusError, PassingError, SettingsError
+from airflow_provider_nilus.model.job import Turn
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.secrets import secrets_in
 from airflow_provider_nilus.model.wording import shown, suggest
@@ -19,6 +21,7 @@ from airflow_provider_nilus.resource import SourceSpec, Use, parse_source
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
+    from airflow.sdk.types import DagRunProtocol
 
 _LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 
@@ -32,6 +35,7 @@ class StageOperator(BaseOperator):
     :param folder: Where relative paths in the address start. Default: the DAG file's folder.
     :param log_level: DEBUG, INFO, WARNING or ERROR. Default: Airflow's level.
     :param run_as: The identity in query tags and run records. It is not a Unix account.
+    :param replace_runs: Stop for a newer run of the pipeline, and make older ones stop.
     :param retries: Spent on passing faults only, never on a wrong setting or credential.
     """
 
@@ -49,6 +53,7 @@ class StageOperator(BaseOperator):
         folder: Path | str | None = None,
         log_level: str | None = None,
         run_as: str | None = None,
+        replace_runs: bool = False,
         retries: int = 2,
         retry_delay: timedelta | float = timedelta(minutes=2),
         **kwargs: Any,
@@ -62,6 +67,7 @@ class StageOperator(BaseOperator):
         self.folder = folder
         self.log_level = log_level and log_level.upper()
         self.run_as = run_as
+        self.replace_runs = replace_runs
         if self.log_level and self.log_level not in _LOG_LEVELS:
             raise SettingsError(
                 f"log_level cannot be {shown(self.log_level)}; "
@@ -135,12 +141,22 @@ class StageOperator(BaseOperator):
             from airflow_provider_nilus.services.check import check_pipeline
 
             return check_pipeline(job, [s for s in checked if s in chosen], url).to_json()
+        if self.replace_runs:
+            is_whole = job.scope.only_tables is None and {*chosen} >= {*self._stages_of_source()}
+            job = replace(job, turn=_turn(run, replaces=is_whole))
         return run_stage(job, self.stage, url).to_json()
 
     def _stages_of_source(self) -> list[Stage]:
         ours = [task for task in self.dag.tasks if isinstance(task, StageOperator)]
         present = {task.stage for task in ours if task.source == self.source}
         return [stage for stage in Stage if stage in present]
+
+
+def _turn(run: "DagRunProtocol", *, replaces: bool) -> Turn:
+    began_at = run.start_date or run.run_after
+    # `airflow dags test` starts a run before its time, and it must not outrank those until then.
+    due_at = min(run.run_after, began_at)
+    return Turn(due_at, began_at, cleared=bool(run.clear_number), replaces=replaces)
 
 
 def _set_log_level(name: str) -> None:

@@ -10,9 +10,15 @@ from airflow_provider_nilus.catalog.runs import StageRun, attach_service, finish
 from airflow_provider_nilus.model.errors import NilusError
 from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.model.kinds import Stage
+from airflow_provider_nilus.model.progress import Progress
 from airflow_provider_nilus.model.report import Failure, Report
 from airflow_provider_nilus.model.secrets import mask
 from airflow_provider_nilus.services.running import running_source
+from airflow_provider_nilus.services.watching import (
+    logged_progress,
+    refuse_if_replaced,
+    until_replaced,
+)
 from airflow_provider_nilus.stages.context import StageContext
 
 log = logging.getLogger(__name__)
@@ -21,13 +27,15 @@ log = logging.getLogger(__name__)
 def run_stage(job: Job, stage: Stage, catalog_url: str) -> Report:
     """Run the stage, then log and store its report, whether or not it fails."""
     report = Report(job.pipeline, stage)
+    progress = Progress()
     began = time.monotonic()
     secrets = job.endpoint.secrets
     with open_catalog(catalog_url) as catalog:
         run = start_run(catalog, job, stage)
         failure = None
         try:
-            _run(job, catalog, run, report)
+            with logged_progress(report, progress):
+                _run(job, catalog, run, report, progress)
         except NilusError as error:
             failure = str(error)
             raise
@@ -46,11 +54,15 @@ def run_stage(job: Job, stage: Stage, catalog_url: str) -> Report:
     return report
 
 
-def _run(job: Job, catalog: Catalog, run: StageRun, report: Report) -> None:
+def _run(job: Job, catalog: Catalog, run: StageRun, report: Report, progress: Progress) -> None:
+    refuse_if_replaced(catalog, job)
     stage = import_module(f"airflow_provider_nilus.stages.{report.stage}")
-    with running_source(job) as source:
+    with running_source(job) as source, until_replaced(catalog, job, progress, source.cancel):
+        progress.begin("reading the catalog")
         service_id = attach_service(catalog, run, source.service)
         catalog = catalog.for_service(service_id)
         stage.run(
-            StageContext(job, source, catalog, report, service_id, run.pipeline_id, run.started_at)
+            StageContext(
+                job, source, catalog, report, service_id, run.pipeline_id, run.started_at, progress
+            )
         )

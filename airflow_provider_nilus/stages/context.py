@@ -7,6 +7,7 @@ from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.lookup import KnownTable, sighted_tables
 from airflow_provider_nilus.model.errors import NothingDoneError
 from airflow_provider_nilus.model.job import Job
+from airflow_provider_nilus.model.progress import Progress
 from airflow_provider_nilus.model.report import Report
 from airflow_provider_nilus.model.scope import Scope
 from airflow_provider_nilus.sources.protocols import Source
@@ -21,6 +22,7 @@ class StageContext:
     service_id: int
     pipeline_id: int
     started_at: datetime  # the age of all evidence that this run gathers
+    progress: Progress
 
     @property
     def scope(self) -> Scope:

@@ -27,6 +27,10 @@ pipelines = sa.Table(
     identity(),
     sa.Column("name", TEXT, nullable=False, unique=True),
     sa.Column("dag_id", TEXT),
+    # The newest of the runs that replace older ones.
+    sa.Column("newest_run_id", TEXT),
+    sa.Column("newest_due_at", Moment),
+    sa.Column("newest_began_at", Moment),
 )
 
 stage_runs = sa.Table(

@@ -71,8 +71,10 @@ def make_round(
     stops = _stops(context, stalest_first, visits, deadline)
     unchanged = []
     finished = failed = 0
+    context.progress.begin("reading", "tables", len(tables))
     try:
         for stop, outcome in _in_parallel(context, visitor.read, stops):
+            context.progress.advance()
             finished += 1
             try:
                 result = outcome.result()

@@ -42,6 +42,7 @@ def run(context: StageContext) -> None:
             report.warn(f"the source's own lineage was not read: {error}")
     outcomes.finish()
 
+    context.progress.begin("ageing edges and passing tags along them")
     table_ids = [table.id for table in inventory.in_scope.values()]
     for origin, feed in (Origin.QUERY, Feed.WRITES), (Origin.NATIVE, Feed.NATIVE):
         report.written += age_edges(context.catalog, origin, table_ids, whole_days(context, feed))

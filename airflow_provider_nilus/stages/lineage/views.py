@@ -35,6 +35,7 @@ def trace_views(
             edges.end(table)
 
     defined: set[TableName] = set()
+    context.progress.begin("tracing definitions", "views", len(views))
     for batch in batches(inventory.definitions(views), _VIEWS_AT_ONCE):
         due = {}
         for view, text in batch:
@@ -47,7 +48,8 @@ def trace_views(
                 defined.add(view.name)
             else:
                 due[view.name] = text
-        for name, trace in tracer.trace_views(due.items()):
+        context.progress.advance(len(batch) - len(due))
+        for name, trace in context.progress.over(tracer.trace_views(due.items())):
             outcomes.note_view(name, trace)
             if trace.outcome is not Outcome.FAILED:
                 edges.replace(in_scope[name], due[name], trace)

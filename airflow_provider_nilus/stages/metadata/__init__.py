@@ -14,10 +14,11 @@ from airflow_provider_nilus.stages.metadata.walk import Walk
 def run(context: StageContext) -> None:
     report, source = context.report, context.source
     survey = _begin_survey(context)
-    walk = Walk(source.inventory, context.scope, report)
+    walk = Walk(source.inventory, context.scope, report, context.progress)
     writer = InventoryWriter(survey)
     for listed in walk:
         writer.add(without_personal_values(listed, source.dialect))
+    context.progress.begin("storing the last tables and looking for dropped ones")
     writer.finish(walk.looked_for_table)
     for message in walk.idle_patterns():
         report.warn(message)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from airflow_provider_nilus.model.errors import SourceError
 from airflow_provider_nilus.model.inventory import Listed, Routine, Table, TableName
+from airflow_provider_nilus.model.progress import Progress
 from airflow_provider_nilus.model.report import Report
 from airflow_provider_nilus.model.scope import NameFilter, Scope
 from airflow_provider_nilus.model.wording import some
@@ -25,6 +26,7 @@ class Walk:
     inventory: InventoryReader
     scope: Scope
     report: Report
+    progress: Progress = field(default_factory=Progress)
     # Every name that the source offered, whether or not the filters kept it.
     database_names: set[str] = field(default_factory=set)
     schema_names: set[str] = field(default_factory=set)
@@ -35,12 +37,17 @@ class Walk:
     _unread_inside: set[TableName] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Listed]:
-        for database in self.inventory.list_databases():
+        self.progress.begin("listing databases")
+        databases = self.inventory.list_databases()
+        kept = sum(self.scope.keeps_database(each.database) for each in databases)
+        for database in databases:
             self.database_names.add(as_written(database.database))
             if not self.scope.keeps_database(database.database):
                 self.report.skipped["filtered databases"] += 1
                 continue
             self.report.read["databases"] += 1
+            place = f"database {self.report.read['databases']:,} of {kept:,}"
+            self.progress.begin(f"listing {database.database} ({place})", "tables")
             yield database
             try:
                 yield from self._contents(database.database)
@@ -117,6 +124,7 @@ class Walk:
         for found in self.inventory.read_schemas(database, names, self._keeps_table):
             match found:
                 case Table():
+                    self.progress.advance()
                     self.report.read["tables"] += 1
                     self.report.read["columns"] += len(found.columns or ())
                     yield found

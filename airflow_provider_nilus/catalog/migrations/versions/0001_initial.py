@@ -21,6 +21,9 @@ def upgrade() -> None:
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("dag_id", sa.Text),
+        sa.Column("newest_run_id", sa.Text),
+        sa.Column("newest_due_at", sa.DateTime),
+        sa.Column("newest_began_at", sa.DateTime),
         sa.PrimaryKeyConstraint("id", name="pk_pipelines"),
         sa.UniqueConstraint("name", name="uq_pipelines_name"),
     )
