@@ -45,8 +45,11 @@ def effect_of(step: Change | Fetch, context: Context, find: Find) -> Effect:
         if isinstance(step, Change):
             if target := _target(step, resolver, context, find):
                 if step.reads_from_home:
-                    resolver.home = context.moved(target.name.database, target.name.schema)
-                return _change(step, target, resolver)
+                    resolver = Resolver(context.moved(*target.name[:2]), find)
+                effect = _change(step, target, resolver)
+                if resolver.assumed_array and _has_room_for_map(step, target, resolver):
+                    return _change(step, target, Resolver(context, find, assumes_maps=True))
+                return effect
             return Effect(failure(context.why_unknown(step.target.name)))
         for field in resolver.query(step.query).fields:
             resolver.facts.read.update(field.origins)
@@ -62,6 +65,17 @@ def _target(change: Change, resolver: Resolver, context: Context, find: Find) ->
         return context.new_table(change.target.name, find)
     name = context.temporary(change.target.name)
     return name and KnownTable(name, None)
+
+
+def _has_room_for_map(change: Change, target: KnownTable, resolver: Resolver) -> bool:
+    """Whether the target has the two columns of an exploded map, not the one of an array."""
+    load = change.loads[0]
+    rows = resolver.query(load.query)
+    names = {name.lower() for name in change.declared or load.columns or target.columns or ()}
+    if load.by_name or (change.mode.defines and not change.declared):
+        return {"key", "value"} <= names and "col" not in names
+    filled = names - {name.lower() for name in load.constant}
+    return not rows.unnamed and len(filled) == len(rows.fields) + 1
 
 
 def _change(change: Change, target: KnownTable, resolver: Resolver) -> Effect:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from airflow_provider_nilus.model.edges import Write, is_location
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.sql.names import Context, Find
-from airflow_provider_nilus.sql.plan import Reshape
+from airflow_provider_nilus.sql.plan import Place, Plan, Reshape
 from airflow_provider_nilus.sql.results import KnownTable, lowered
 from airflow_provider_nilus.sql.writes import bridged, together
 
@@ -19,6 +19,7 @@ _REMEMBERED_EDGES = 150_000  # about 25 MiB; the tables least recently used are 
 _MOST_UNCOMMITTED = 1000
 _MOST_UNDECIDED_HOPS = 8
 _MOST_MAKERS = 5
+_MOST_PREPARED = 8
 _CHARACTERS_PER_EDGE = 170  # what a text weighs in memory
 _MOST_NESTED_VIEWS = 16  # deeper ones hold what they held when they were defined
 
@@ -135,14 +136,20 @@ _lowered = lru_cache(4096)(lowered)
 class Connection:
     """One connection's view of the tables."""
 
-    __slots__ = ("_identity", "context", "reported", "tables", "transaction")
+    __slots__ = ("_identity", "context", "prepared", "reported", "tables", "transaction")
 
     def __init__(self, tables: Tables, context: Context) -> None:
         self.context = context
         self.reported = context  # what the source last said that the context was
+        self.prepared: dict[str, tuple[Place, Plan]] = {}  # by the variable that holds the text
         self.transaction: Uncommitted | None = None
         self.tables = tables
         self._identity: Hashable | None = None  # set with its first temporary table
+
+    def prepare(self, variable: str, place: Place, plan: Plan) -> None:
+        self.prepared[variable] = place, plan
+        if len(self.prepared) > _MOST_PREPARED:
+            del self.prepared[next(iter(self.prepared))]
 
     def _get(self, key: _Key) -> Built | None:
         if self.transaction and key in self.transaction.tables:

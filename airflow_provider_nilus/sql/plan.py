@@ -82,10 +82,18 @@ class Source(NamedTuple):
     pivots: tuple[Pivot, ...] = ()
     side: str = ""  # LEFT, RIGHT, FULL, or SEMI for a join that adds no columns
     using: Name | None = ()  # None: a natural join
+    after_comma: bool = False  # and so the joins that follow leave out what came before
+
+
+class Exploded(NamedTuple):
+    """Spark's explode() with no alias: `col` of an array, or `key` and `value` of a map."""
+
+    item: Item
+    column: Column | None  # its argument, if that is a plain column
 
 
 class Select(NamedTuple):
-    items: tuple[Item | Star, ...]
+    items: tuple[Item | Star | Exploded, ...]
     sources: tuple[Source, ...] = ()
     conditions: tuple[Term, ...] = ()
     grouped: tuple[int, ...] | None = ()  # places in the output, from 1; None: GROUP BY ALL
@@ -193,6 +201,19 @@ class Assign(NamedTuple):
     text: str
 
 
+class Prepare(NamedTuple):
+    """A session variable is set to the text of statements."""
+
+    variable: str
+    plan: Plan
+
+
+class Execute(NamedTuple):
+    """EXECUTE IMMEDIATE of a session variable."""
+
+    variable: str
+
+
 class Wholesale(NamedTuple):
     """Something is done to all the tables of a database (depth 1) or a schema (depth 2)."""
 
@@ -208,8 +229,23 @@ class Transaction(Enum):
     ROLLBACK = auto()
 
 
-Step = Change | Fetch | Use | Assign | Drop | Move | Reshape | Wholesale | Transaction | Cause
+Step = (
+    Change
+    | Fetch
+    | Use
+    | Assign
+    | Prepare
+    | Execute
+    | Drop
+    | Move
+    | Reshape
+    | Wholesale
+    | Transaction
+    | Cause
+)
 Plan = tuple[Step, ...]
+# Of a step: its shape's digest, then its position in each plan that leads to it.
+Place = tuple[str | int, ...]
 
 
 def everything_in(rows: Table | Location | Query) -> Select:

@@ -19,9 +19,13 @@ from airflow_provider_nilus.sql.plan import (
     Assign,
     Change,
     Drop,
+    Execute,
     Fetch,
     Mode,
     Move,
+    Place,
+    Plan,
+    Prepare,
     Reshape,
     Transaction,
     Use,
@@ -154,13 +158,24 @@ class _Player:
         return connection
 
     def play(self, statement: Statement, shape: Shape) -> _Run:
-        connection = self._connection(statement)
         run = _Run(shape.digest, statement.text)
-        for place, step in enumerate(shape.plan):
+        self._play((shape.digest,), shape.plan, self._connection(statement), run)
+        return run
+
+    def _execute(self, step: Execute, connection: Connection, run: _Run) -> None:
+        # No variable's text is in reach meanwhile, so none can run itself.
+        prepared, connection.prepared = connection.prepared, {}
+        if step.variable in prepared:
+            self._play(*prepared[step.variable], connection, run)
+        else:
+            run.traces.append(failure(Cause.DYNAMIC))
+        connection.prepared = prepared
+
+    def _play(self, start: Place, plan: Plan, connection: Connection, run: _Run) -> None:
+        for position, step in enumerate(plan):
+            place = (*start, position)
             if isinstance(step, Fetch | Change):
-                effect = self._tracer.effect(
-                    shape, place, step, connection.context, connection.find
-                )
+                effect = self._tracer.effect(place, step, connection.context, connection.find)
                 self._apply(step, effect, connection, run)
             elif isinstance(step, Cause):
                 run.traces.append(failure(step))
@@ -168,6 +183,11 @@ class _Player:
                 connection.context = connection.context.after(step)
             elif isinstance(step, Assign):
                 connection.context = connection.context.assigned(step)
+                connection.prepared.pop(step.variable, None)
+            elif isinstance(step, Prepare):
+                connection.prepare(step.variable, place, step.plan)
+            elif isinstance(step, Execute):
+                self._execute(step, connection, run)
             elif step is Transaction.BEGIN:
                 connection.transaction = connection.transaction or Uncommitted()
             elif step is Transaction.ROLLBACK:
@@ -178,7 +198,6 @@ class _Player:
                 self._wholesale(step, connection, run)
             else:
                 self._alter(step, connection, run)
-        return run
 
     def _wholesale(self, whole: Wholesale, connection: Connection, run: _Run) -> None:
         built = [name for owner, name in connection.tables.built if owner is None]

@@ -13,6 +13,7 @@ from airflow_provider_nilus.sql.plan import (
     Column,
     Compound,
     Cte,
+    Exploded,
     Item,
     Location,
     Name,
@@ -56,9 +57,10 @@ _Ctes = Mapping[str, tuple[Relation, Facts]]
 
 
 class Resolver:
-    def __init__(self, context: Context, find: Find) -> None:
+    def __init__(self, context: Context, find: Find, *, assumes_maps: bool = False) -> None:
         self.facts = Facts()
-        self.home: Context | None = None  # of a view, if its names start there
+        self.assumed_array = False  # of something exploded whose type is not known
+        self._assumes_maps = assumes_maps
         self._context = context
         self._find = find
         self._ctes: _Ctes = {}
@@ -70,9 +72,6 @@ class Resolver:
             known = name and KnownTable(name, None)
         else:
             known = self._context.table(table.name, self._find)
-            own = self.home and self.home.table(table.name, self._find)
-            if own and (own.columns or not (known and known.columns)):
-                known = own
             if known and len(self._context.spelled_out(table.name)) == 1 and not known.columns:
                 self.facts.bare.add(known.name)
         if known is None:
@@ -181,6 +180,8 @@ class Resolver:
         for item in select.items:
             if isinstance(item, Star):
                 fields += self._star(item, scope)
+            elif isinstance(item, Exploded):
+                fields += self._exploded(item, scope)
             elif item.each_of:
                 fields += self._each(item, item.each_of, scope)
             else:
@@ -199,7 +200,21 @@ class Resolver:
                 self.facts.use(output.origins, Role.GROUP)
         return Relation(fields)
 
+    def _exploded(self, exploded: Exploded, scope: Scope) -> list[Field]:
+        stored_in = self._column(exploded.column, scope).origins if exploded.column else {}
+        typed = [
+            column.column in table.maps
+            for column, flow in stored_in.items()
+            if flow == COPY and (table := self._find(column.table)) and table.maps is not None
+        ]
+        is_map = any(typed) if typed else self._assumes_maps
+        self.assumed_array |= not (typed or is_map)
+        origins = self._field(exploded.item, scope).origins
+        return [Field(name, origins) for name in (("key", "value") if is_map else ("col",))]
+
     def _bind(self, source: Source, scope: Scope) -> None:
+        if source.after_comma:
+            scope.before_comma = len(scope.visible)
         relation, path = self._rows(source.rows, scope)
         names = source.columns
         if isinstance(names, Table | Location):
@@ -235,8 +250,12 @@ class Resolver:
         return stored(known), (as_written(known.name.database), *known.name[1:])
 
     def _join_using(self, source: Source, right: Relation, scope: Scope) -> None:
-        left = Relation(scope.fields)
-        names = source.using
+        start, names = scope.before_comma, source.using
+        left = Relation([field for each in scope.visible[start:] for field in each.fields])
+        if names and not left.unnamed and not all(map(left.named, names)):
+            # The key comes from before the comma, so the warehouse joined from left to right.
+            start, left = 0, Relation(scope.fields)
+            scope.before_comma = 0
         if names is None:
             names = tuple(f.name for f in left.fields if f.name and right.named(f.name))
         shared = {}
@@ -254,7 +273,7 @@ class Resolver:
             fields = [shared.get((f.name or "").lower(), f) for f in left.fields]
         else:
             fields = [*shared.values(), *_without(left.fields, shared)]
-        scope.visible = [Relation(fields + _without(right.fields, shared))]
+        scope.visible[start:] = [Relation(fields + _without(right.fields, shared))]
 
     def _pivoted(self, relation: Relation, path: Name, pivot: Pivot, outer: Scope) -> Relation:
         scope = Scope(outer)

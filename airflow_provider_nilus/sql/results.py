@@ -12,7 +12,7 @@ from airflow_provider_nilus.model.inventory import TableName
 class KnownTable(NamedTuple):
     name: TableName
     columns: tuple[str, ...] | None  # in order; None if they could not be read
-    maps: tuple[str, ...] = ()  # the columns known to be of Spark's map type
+    maps: tuple[str, ...] | None = None  # those of Spark's map type; None: types are unknown
 
 
 # Given a name in lower case, the inventory's live tables that have it in any case.

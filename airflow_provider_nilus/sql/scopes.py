@@ -163,6 +163,7 @@ class Scope:
     def __init__(self, outer: "Scope | None") -> None:
         self.outer = outer
         self.visible: list[Relation] = []  # what `*` lists
+        self.before_comma = 0  # how many of those stand before the last comma
         self.hidden: list[Relation] = []  # what only conditions see, as in a semi join
         self.qualified: dict[Name, Relation] = {}  # by names in lower case
         self.aliases: dict[str, Field] = {}  # earlier outputs of the query itself

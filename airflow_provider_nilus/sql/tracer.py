@@ -17,7 +17,7 @@ from airflow_provider_nilus.model.workspaces import workspace_of
 from airflow_provider_nilus.sql.effects import Effect, effect_of, failure
 from airflow_provider_nilus.sql.fingerprint import fingerprint
 from airflow_provider_nilus.sql.names import Context, Find, best_match
-from airflow_provider_nilus.sql.plan import Change, Fetch, Mode, Plan, Table
+from airflow_provider_nilus.sql.plan import Change, Fetch, Mode, Place, Plan, Table
 from airflow_provider_nilus.sql.pool import Pool
 from airflow_provider_nilus.sql.results import Cause, KnownTable, Lookup, Trace, lowered
 from airflow_provider_nilus.sql.writes import finished
@@ -80,7 +80,7 @@ class Tracer:
         self._ahead = 2 * threads
         self._pool = Pool(dialect, threads, seconds)
         self._shapes: LRUCache[str, Shape] = LRUCache(_PLANNED_CHARACTERS, lambda s: s.size)
-        self._effects: LRUCache[tuple[str, int, Context], _Resolved] = LRUCache(
+        self._effects: LRUCache[tuple[Place, Context], _Resolved] = LRUCache(
             _RESOLVED_COLUMNS, _Resolved.size
         )
         self.inventory: Find = lru_cache(_KNOWN_TABLES)(self._in_inventory)
@@ -169,11 +169,9 @@ class Tracer:
                 shape.ordered = plans, place
                 self._shapes[text] = shape
 
-    def effect(
-        self, shape: Shape, place: int, step: Change | Fetch, context: Context, find: Find
-    ) -> Effect:
-        """What the step at this place in a shape's plan does."""
-        key = (shape.digest, place, context)
+    def effect(self, place: Place, step: Change | Fetch, context: Context, find: Find) -> Effect:
+        """What the step at this place does."""
+        key = (place, context)
         if resolved := self._effects.get(key):
             for name, table in resolved.relied_on:
                 if find(name) != table:

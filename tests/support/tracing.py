@@ -17,7 +17,7 @@ TABLES = {
     "db.s.out2": "a b",
     "db.s.out3": "a b c",
     "db.s.pair": "a b",
-    "db.s.prefs": "id settings",
+    "db.s.prefs": "id settings labels",
     "db.s.entries": "id key value",
     "db.old.orders": "id total",
     "other.s.orders": "key price",
@@ -42,7 +42,7 @@ def lookup(dialect):
         KnownTable(
             TableName(*stored(name, dialect).split(".")),
             tuple(stored(columns, dialect).split()),
-            MAPS.get(name, ()),
+            MAPS.get(name),
         )
         for name, columns in TABLES.items()
     )

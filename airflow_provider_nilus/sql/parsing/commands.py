@@ -1,5 +1,7 @@
 """Statements, and parts of them, that hold no query."""
 
+from collections.abc import Callable
+
 from airflow_provider_nilus.sql.names import name_in
 from airflow_provider_nilus.sql.parsing.tokens import Tokens
 from airflow_provider_nilus.sql.parsing.variables import assignments
@@ -8,6 +10,7 @@ from airflow_provider_nilus.sql.plan import (
     Drop,
     Mode,
     Name,
+    Plan,
     Reshape,
     Step,
     Table,
@@ -33,13 +36,13 @@ _TRANSACTIONS = {
 }
 
 
-def command(tokens: Tokens) -> list[Step]:
+def command(tokens: Tokens, plan_of: Callable[[str], Plan]) -> list[Step]:
     """No steps for one that bears on no table, such as GRANT or SHOW."""
     if tokens.word(0) in ("DROP", "TRUNCATE"):
         return _drop_or_truncate(tokens)
     if tokens.word(0) in ("USE", "SET"):
-        return _use(tokens) or [*assignments(tokens)]
-    return [step] if (step := transaction(tokens)) else [*assignments(tokens)]
+        return _use(tokens) or [*assignments(tokens, plan_of)]
+    return [step] if (step := transaction(tokens)) else [*assignments(tokens, plan_of)]
 
 
 def container(tokens: Tokens, kind: str, start: int) -> list[Step]:

@@ -6,6 +6,13 @@ from airflow_provider_nilus.sql.parsing.expressions import function_name
 
 _Columns = list[tuple[str, list[exp.Expr]]]
 
+_MAKE_MAPS = frozenset(
+    """
+    map mapfromarrays mapfromentries mapconcat mapfilter mapzipwith strtomap transformkeys
+    transformvalues
+    """.split()  # noqa: SIM905
+)
+
 
 def is_generator(node: exp.Expr) -> bool:
     is_known = isinstance(node, exp.Explode | exp.Inline | exp.Stack)
@@ -23,9 +30,17 @@ def written_out(node: exp.Expr) -> _Columns:
         position: _Columns = [("pos", [])] if isinstance(node, exp.Posexplode) else []
         keys, values = argument.args["keys"].expressions, argument.args["values"].expressions
         return [*position, ("key", keys), ("value", values)]
+    if type(node) is exp.Explode and argument and _is_map(argument):
+        return [("key", [argument]), ("value", [argument])]
     if function_name(node) in ("inline", "inline_outer") and isinstance(argument, exp.Array):
         return _fields(argument.expressions)
     return []
+
+
+def _is_map(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Cast):
+        return node.is_type("map")
+    return function_name(node).replace("_", "") in _MAKE_MAPS
 
 
 def _fields(structs: list[exp.Expr]) -> _Columns:

@@ -15,6 +15,7 @@ from airflow_provider_nilus.sql.plan import (
     Branch,
     Compound,
     Cte,
+    Exploded,
     Item,
     Location,
     Name,
@@ -139,7 +140,7 @@ class QueryReader(ExpressionReader):
         items = tuple([item for each in node.expressions for item in self._outputs(each)])
         return Select(items, tuple(sources), tuple(conditions), _grouped(args.get("group")))
 
-    def _outputs(self, node: exp.Expr) -> list[Item | Star]:
+    def _outputs(self, node: exp.Expr) -> list[Item | Star | Exploded]:
         if isinstance(node, exp.Alias):
             return [self.item(self.word(node.args["alias"]), node.this)]
         if isinstance(node, exp.Aliases):
@@ -149,11 +150,13 @@ class QueryReader(ExpressionReader):
         if star := self.star(node):
             return [star]
         if is_generator(node) or node.is_star:
+            column = self.column(node.this) if isinstance(node.this, exp.Column) else None
             made = self._generated(node, 0)
-            # An array gives `col`, and a map `key` and `value`. A query around this one tells
-            # which by the names that it uses; without one, an array is assumed.
-            is_array = type(node) is exp.Explode and self.dialect != "duckdb" and self._depth < 2
-            return [made[0]._replace(name="col")] if is_array and len(made) == 1 else list(made)
+            # A query around this one tells an array from a map by the names that it uses.
+            is_open = type(node) is exp.Explode and self.dialect != "duckdb" and self._depth < 2
+            if not is_open or len(made) > 1:
+                return list(made)
+            return [Exploded(made[0], column)]
         item = self.item(self._implied_name(node), node)
         columns = node.find(exp.Columns) if self.dialect == "duckdb" else None
         if columns and not columns.args.get("unpack"):
@@ -197,7 +200,9 @@ class QueryReader(ExpressionReader):
             first, *others = self.sources(join.this, conditions)
             side = "SEMI" if join.kind in ("SEMI", "ANTI") else join.side
             using = None if join.method == "NATURAL" else self.words(join.args.get("using"))
-            sources += [first._replace(side=side, using=using), *others]
+            # Spark's comma binds as tightly as a join, and is parsed as CROSS JOIN.
+            comma = not (side or join.kind or using != () or join.args.get("on"))
+            sources += [first._replace(side=side, using=using, after_comma=comma), *others]
             tests = [join.args.get("on"), join.args.get("match_condition")]
             conditions += self.terms(tests, Role.JOIN)
             if pivots := join.args.get("pivots"):

@@ -23,6 +23,7 @@ from airflow_provider_nilus.sql.parsing.tokens import QUERY_STARTS, Tokens, loca
 from airflow_provider_nilus.sql.parsing.variables import arguments
 from airflow_provider_nilus.sql.plan import (
     Change,
+    Execute,
     Fetch,
     Load,
     Location,
@@ -87,16 +88,24 @@ class Planner:
             return self._execute(tokens)
         if tokens.has(0, "APPLY", "CHANGES", "INTO") or tokens.has(0, "AUTO", "CDC", "INTO"):
             return self._capture(tokens)
-        return command(tokens)
+        return command(tokens, self._plan_of)
 
     def _execute(self, tokens: Tokens) -> list[Step]:
         text, end = tokens.string(tokens.skip(2, "R"))
-        if text is None or tokens.word(end) not in ("", "USING", "INTO"):
+        # A Snowflake block can change its own variables in ways that are not followed.
+        is_variable = text is None and tokens.word(2).startswith("$") == (
+            self._dialect == "snowflake"
+        )
+        end = 3 if is_variable else end
+        if (text is None and not is_variable) or tokens.word(end) not in ("", "USING", "INTO"):
             return [Cause.DYNAMIC]
         using = tokens.find(end, "USING")
         given = arguments(tokens, using + 1) if using else []
-        plan = self.plan(fingerprint(text, self._dialect), self._obstacle)
+        plan = (Execute(tokens.word(2)),) if text is None else self._plan_of(text)
         return [*given, *plan, *(argument._replace(text="") for argument in given)]
+
+    def _plan_of(self, text: str) -> Plan:
+        return self.plan(fingerprint(text, self._dialect), self._obstacle)
 
     def _parse(self, tokens: Tokens) -> exp.Expr:
         text = str(tokens)

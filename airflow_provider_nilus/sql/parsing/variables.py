@@ -1,14 +1,26 @@
-"""Statements that give a variable a value, which IDENTIFIER() may later take for a name."""
+"""Statements that give a variable a value, for a later IDENTIFIER() or EXECUTE IMMEDIATE."""
+
+from collections.abc import Callable
 
 from airflow_provider_nilus.sql.names import name_in
 from airflow_provider_nilus.sql.parsing.tokens import Tokens
-from airflow_provider_nilus.sql.plan import Assign
+from airflow_provider_nilus.sql.plan import Assign, Plan, Prepare
 
 _BLANKED = "0"  # what a shape has for a literal that it does not keep
 
 
-def assignments(tokens: Tokens) -> list[Assign]:
+def assignments(tokens: Tokens, plan_of: Callable[[str], Plan]) -> list[Assign | Prepare]:
     """Of SET, DECLARE, LET and `name := value`; none for any other statement."""
+    steps: list[Assign | Prepare] = []
+    for variable, value in _values(tokens):
+        steps.append(assign := _assign(variable, value))
+        text, end = value.string(0)
+        if text and end == len(value) and not assign.text and (plan := plan_of(text)):
+            steps.append(Prepare(variable, plan))
+    return steps
+
+
+def _values(tokens: Tokens) -> list[tuple[str, Tokens]]:
     verb = tokens.word(0)
     if tokens.dialect == "duckdb":
         return []
@@ -20,11 +32,13 @@ def assignments(tokens: Tokens) -> list[Assign]:
     if tokens.word(place) == "(" and sign:
         names = [name.word(0) for name in _listed(tokens, place + 1)]
         values = _listed(tokens, sign + 2)
+    elif verb == "SET" and tokens.dialect == "databricks":  # a = 1, b = 2
+        return [(each.word(0), each[2:]) for each in _listed(tokens, place)]
     else:
         names, values = [tokens.word(place)], [tokens[sign + 1 :] if sign else tokens[:0]]
     values += [tokens[:0]] * (len(names) - len(values))
     mark = "$" if verb == "SET" and tokens.dialect == "snowflake" else ""
-    return [_assign(mark + name, value) for name, value in zip(names, values, strict=False)]
+    return [(mark + name, value) for name, value in zip(names, values, strict=False)]
 
 
 def arguments(tokens: Tokens, start: int) -> list[Assign]:
