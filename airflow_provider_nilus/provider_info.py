@@ -7,6 +7,7 @@ from typing import Any
 from packaging.version import Version
 
 from airflow_provider_nilus import __version__
+from airflow_provider_nilus.model.retention import DEFAULT_RETENTION_DAYS
 
 IMPORTER = "airflow_provider_nilus.importer.NilusDagImporter"
 DAG_TAG = "nilus"  # Airflow shows the catalog's tab on the DAGs that have it
@@ -40,6 +41,12 @@ def _own_options() -> dict[str, Any]:
                     "``nilus.db`` in ``AIRFLOW_HOME``, which suits only the LocalExecutor.",
                     example="postgresql+psycopg://nilus:password@db.example.com/nilus",
                     sensitive=True,
+                ),
+                "retention_days": _option(
+                    "Days of history to keep. Unset, a source keeps the retention that it last "
+                    f"had, and a new one gets {DEFAULT_RETENTION_DAYS}.",
+                    type="integer",
+                    example="90",
                 ),
             },
         },

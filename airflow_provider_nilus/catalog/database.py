@@ -14,6 +14,7 @@ from airflow_provider_nilus.model.errors import NilusError, PassingError, Settin
 
 POSTGRES_SCHEMA = "nilus"
 _BUSY_SECONDS = 600
+_IDLE_WRITER_SECONDS = 300
 _LOCK_SPACE = 0x4E494C55  # keeps our advisory locks apart from Airflow's on a shared server
 _WRONG_SETTINGS = (
     "authentication failed",
@@ -118,6 +119,8 @@ class Catalog:
             # These quote the row that they refuse.
             return NilusError(f"{place} refused a row: {type(error.orig).__name__}")
         cause = str(error.orig).partition("\n")[0]
+        if "malformed" in cause:
+            return SettingsError(f"{place} is damaged: {cause}; restore it from a backup")
         if any(sign in cause for sign in _WRONG_SETTINGS):
             return SettingsError(f"cannot use {place}: {cause}; {_FIX}")
         return PassingError(f"cannot use {place}: {cause}")
@@ -146,7 +149,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    defaults = {"connect_timeout": "30", "application_name": "nilus"}
+    defaults = {"connect_timeout": "30", "application_name": "nilus", "client_encoding": "utf8"}
     return sa.create_engine(
         url.set(drivername="postgresql+psycopg", query={**defaults, **url.query}),
         hide_parameters=True,

@@ -46,11 +46,9 @@ def store_day(
                     better[table_id] = usage
             _replace(connection, day, better)
             shapes = {counts.shape for usage in better.values() for counts in usage.shapes}
-            texts = [
-                {"service_id": catalog.service_id, "shape": shape, "text": text_of(shape)}
-                for shape in sorted(shapes)
-            ]
-            upsert(connection, shape_texts, texts, ("service_id", "shape"))
+            common = {"service_id": catalog.service_id, "last_day": day}
+            texts = [common | {"shape": shape, "text": text_of(shape)} for shape in sorted(shapes)]
+            upsert(connection, shape_texts, texts, ("service_id", "shape"), unless_older="last_day")
     return outcomes
 
 

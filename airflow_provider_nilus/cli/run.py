@@ -74,6 +74,7 @@ def pipelines_in(file: Path) -> "list[Pipeline]":
 
 
 def job_for(pipeline: "Pipeline", file: Path, overrides: "Overrides") -> "Job":
+    from airflow_provider_nilus.hooks.catalog import retention_days
     from airflow_provider_nilus.hooks.connections import find_connection
     from airflow_provider_nilus.services.jobs import build_job
 
@@ -85,6 +86,7 @@ def job_for(pipeline: "Pipeline", file: Path, overrides: "Overrides") -> "Job":
         run_id=f"cli__{datetime.now(UTC).isoformat()}",
         find_connection=find_connection,
         run_as=pipeline.spec.run_as_user,
+        retention_days=retention_days(),
         overrides=overrides,
     )
 

@@ -1,4 +1,4 @@
-"""Where the catalog is."""
+"""Where the catalog is, and how long it keeps history."""
 
 import os
 from urllib.parse import quote, urlencode
@@ -7,6 +7,8 @@ from airflow_provider_nilus.hooks.config import airflow_home, executors, setting
 from airflow_provider_nilus.hooks.connections import find_connection
 from airflow_provider_nilus.model.endpoint import Connection
 from airflow_provider_nilus.model.errors import SettingsError
+from airflow_provider_nilus.model.retention import RETENTION_DAYS
+from airflow_provider_nilus.model.wording import shown
 
 DEFAULT_FILE = "nilus.db"
 
@@ -33,6 +35,17 @@ def catalog_url() -> str:
             "catalog_url to a PostgreSQL URL, on every Airflow component"
         )
     return f"sqlite:///{airflow_home() / DEFAULT_FILE}"
+
+
+def retention_days() -> int | None:
+    if (text := setting("nilus", "retention_days")) is None:
+        return None
+    if not text.strip().isdecimal() or int(text) not in RETENTION_DAYS:
+        raise SettingsError(
+            f"[nilus] retention_days cannot be {shown(text)}; "
+            f"give a whole number from {RETENTION_DAYS[0]} to {RETENTION_DAYS[-1]}"
+        )
+    return int(text)
 
 
 def _remote_executor() -> str | None:

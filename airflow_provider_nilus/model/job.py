@@ -32,4 +32,5 @@ class Job:
     threads: int = 1
     full_refresh: bool = False
     confirm_drops: bool = False
+    retention_days: int | None = None  # None: as the catalog has it
     turn: Turn | None = None  # None: it neither replaces a run nor is replaced

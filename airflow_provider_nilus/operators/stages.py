@@ -109,7 +109,7 @@ class StageOperator(BaseOperator):
         if self.stage not in (checked[:1] or chosen):
             return None
 
-        from airflow_provider_nilus.hooks.catalog import catalog_url
+        from airflow_provider_nilus.hooks.catalog import catalog_url, retention_days
         from airflow_provider_nilus.hooks.connections import find_connection
         from airflow_provider_nilus.hooks.masking import mask
         from airflow_provider_nilus.services.jobs import Overrides, build_job
@@ -129,6 +129,7 @@ class StageOperator(BaseOperator):
             find_connection=find_connection,
             dag_id=self.dag_id,
             run_as=self.run_as,
+            retention_days=retention_days(),
             overrides=Overrides(
                 full_refresh=choices.get("full_refresh", False),
                 confirm_drops=choices.get("confirm_drops", False),

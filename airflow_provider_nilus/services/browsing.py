@@ -6,6 +6,7 @@ from threading import Lock
 
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.database import Catalog
+from airflow_provider_nilus.catalog.format import stored_revision
 from airflow_provider_nilus.catalog.opening import open_catalog
 from airflow_provider_nilus.model.viewer import Viewer
 
@@ -29,6 +30,7 @@ class Browsing:
     @contextmanager
     def view(self, viewer: Viewer) -> Iterator[View]:
         with self.catalog.read() as connection:
+            stored_revision(self.catalog, connection)  # a later release may have migrated it since
             yield View(connection, viewer)
 
     def close(self) -> None:

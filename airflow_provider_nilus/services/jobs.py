@@ -54,6 +54,7 @@ def build_job(
     find_connection: FindConnection,
     dag_id: str | None = None,
     run_as: str | None = None,
+    retention_days: int | None = None,
     overrides: Overrides = _NO_OVERRIDES,
 ) -> Job:
     """`source` and `use` come from a loaded file or `parse_source`; paths start at `folder`."""
@@ -74,6 +75,7 @@ def build_job(
         threads=options.threads,
         full_refresh=overrides.full_refresh,
         confirm_drops=overrides.confirm_drops,
+        retention_days=retention_days,
     )
 
 

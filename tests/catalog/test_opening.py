@@ -8,7 +8,8 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from airflow_provider_nilus.catalog import migrations
-from airflow_provider_nilus.catalog.opening import REVISION, VERSION_TABLE, open_catalog
+from airflow_provider_nilus.catalog.format import REVISION, VERSION_TABLE
+from airflow_provider_nilus.catalog.opening import open_catalog
 from airflow_provider_nilus.catalog.tables import whole_schema
 from airflow_provider_nilus.catalog.tables.runs import pipelines
 from airflow_provider_nilus.model.errors import NilusError, PassingError, SettingsError
@@ -61,7 +62,7 @@ def test_the_migrations_build_the_tables_that_the_code_declares(catalog_url):
 def test_a_newer_format_is_refused(catalog_url):
     with open_catalog(catalog_url) as catalog, catalog.write() as connection:
         connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
-    with pytest.raises(SettingsError, match=r"format 9999.*upgrade"), open_catalog(catalog_url):
+    with pytest.raises(SettingsError, match=r"format .9999.*upgrade"), open_catalog(catalog_url):
         pass
 
 

@@ -35,5 +35,5 @@ class Survey:
         return observed_at is not None and observed_at > self.started_at
 
     def record(self, connection: sa.Connection, changes: Sequence[SchemaChange]) -> None:
-        common = {"pipeline_id": self.pipeline_id, "noticed_at": self.started_at}
+        common = {"noticed_at": self.started_at}
         insert(connection, schema_changes, [change._asdict() | common for change in changes])

@@ -101,7 +101,6 @@ schema_changes = sa.Table(
     metadata,
     identity(),
     reference("entity_id", "entities", index=True),
-    reference("pipeline_id", "pipelines"),
     sa.Column("column_name", TEXT),
     sa.Column("change", TEXT, nullable=False),
     sa.Column("before", TEXT),

@@ -50,10 +50,13 @@ join_usage = _daily(
     sa.Column("runs", sa.BigInteger, nullable=False),
 )
 
+DAILY_TABLES = table_usage, column_usage, user_usage, shape_usage, join_usage
+
 shape_texts = sa.Table(
     "shape_texts",
     metadata,
     reference("service_id", runs.services.name, primary_key=True),
     sa.Column("shape", TEXT, primary_key=True),
     sa.Column("text", TEXT),
+    sa.Column("last_day", sa.Date, nullable=False),  # it is pruned with that day
 )

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, TypeVar
 
 from airflow_provider_nilus.catalog.coverage import CoverageKey, covered_days, record_coverage
+from airflow_provider_nilus.catalog.retention import first_day_to_read
 from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.queries import DayCoverage, Extract, Feed, Window
 from airflow_provider_nilus.stages.context import StageContext
@@ -34,6 +35,7 @@ def read_feed(
     job, report = context.job, context.report
     covered = _covered(context, feed)
     window = choose_window(context.started_at.date(), job.query_log_duration, covered)
+    window = _within_retention(context, feed, window)
     parts = unsettled_parts(window, [] if job.full_refresh else covered)
     report.details.setdefault("window", f"{window.first_day} to {window.last_day}")
     if feed is not Feed.NATIVE:
@@ -55,7 +57,22 @@ def read_feed(
         if context.scope.only_tables is None:
             days = [_coverage_of(context, day, extract) for day in part.days()]
             with context.catalog.write() as connection:
-                record_coverage(connection, _key(context, feed), days)
+                # Asked again, since another pipeline may have pruned what was just stored.
+                first_day = first_day_to_read(connection, context.service_id, feed)
+                kept = [coverage for coverage in days if coverage.day >= first_day]
+                record_coverage(connection, _key(context, feed), kept)
+
+
+def _within_retention(context: StageContext, feed: Feed, window: Window) -> Window:
+    with context.catalog.read() as connection:
+        first_day = first_day_to_read(connection, context.service_id, feed)
+    if window.first_day >= first_day:
+        return window
+    context.report.warn(
+        f"days before {first_day} are past the catalog's retention, and were not read; "
+        "raise [nilus] retention_days, or lower query_log_duration"
+    )
+    return window._replace(first_day=first_day)
 
 
 def whole_days(context: StageContext, feed: Feed) -> list[date]:

@@ -2,6 +2,7 @@
 
 from airflow_provider_nilus.catalog.inventory.survey import Survey
 from airflow_provider_nilus.catalog.inventory.writer import InventoryWriter
+from airflow_provider_nilus.catalog.retention import prune
 from airflow_provider_nilus.catalog.runs import has_succeeded
 from airflow_provider_nilus.model.errors import NothingDoneError
 from airflow_provider_nilus.model.kinds import Stage
@@ -27,6 +28,8 @@ def run(context: StageContext) -> None:
         retire_missing(survey, walk, report, confirmed=context.job.confirm_drops)
     if not report.read["tables"] and not report.written["dropped tables"]:
         raise NothingDoneError(walk.why_nothing())
+    pruned = prune(context.catalog, context.job.retention_days, context.started_at.date())
+    report.written.update({f"pruned {what}": count for what, count in pruned.items()})
 
 
 def _begin_survey(context: StageContext) -> Survey:

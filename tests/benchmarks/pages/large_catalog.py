@@ -131,8 +131,8 @@ def _fill(connection):
         put("join_usage", "table_id day column_name other_table_id other_column_name runs", rows)
         rows = [(key, f"{day} 00:00:00.000000", 1000, 1000) for day in days]
         put("table_profiles", "table_id profiled_at row_count scanned_rows", rows)
-    texts = [(service, str(n), "SELECT * FROM t") for service in (1, 2) for n in range(10)]
-    put("shape_texts", "service_id shape text", texts)
+    texts = [(service, str(n), "SELECT * FROM t", at[:10]) for service in (1, 2) for n in range(10)]
+    put("shape_texts", "service_id shape text last_day", texts)
     figures = {"null_count": [50, "exact"], "distinct_count": [800, "exact"]}
     revealing = {"histogram": [[n * n for n in range(11)], "exact"]}
     connection.execute(

@@ -87,10 +87,19 @@ def upgrade() -> None:
     )
     op.create_index("ix_entities_service_id_source_id", "entities", ["service_id", "source_id"])
     op.create_table(
+        "retention",
+        sa.Column("service_id", ID, nullable=False),
+        sa.Column("days", sa.Integer, nullable=False),
+        sa.Column("pruned_on", sa.Date, nullable=False),
+        _belongs("service_id", "services", "fk_retention_service_id"),
+        sa.PrimaryKeyConstraint("service_id", name="pk_retention"),
+    )
+    op.create_table(
         "shape_texts",
         sa.Column("service_id", ID, nullable=False),
         sa.Column("shape", sa.Text, nullable=False),
         sa.Column("text", sa.Text),
+        sa.Column("last_day", sa.Date, nullable=False),
         _belongs("service_id", "services", "fk_shape_texts_service_id"),
         sa.PrimaryKeyConstraint("service_id", "shape", name="pk_shape_texts"),
     )
@@ -233,14 +242,12 @@ def upgrade() -> None:
         "schema_changes",
         sa.Column("id", ID, nullable=False),
         sa.Column("entity_id", ID, nullable=False),
-        sa.Column("pipeline_id", ID, nullable=False),
         sa.Column("column_name", sa.Text),
         sa.Column("change", sa.Text, nullable=False),
         sa.Column("before", sa.Text),
         sa.Column("after", sa.Text),
         sa.Column("noticed_at", sa.DateTime, nullable=False),
         _belongs("entity_id", "entities", "fk_schema_changes_entity_id"),
-        _belongs("pipeline_id", "pipelines", "fk_schema_changes_pipeline_id"),
         sa.PrimaryKeyConstraint("id", name="pk_schema_changes"),
     )
     op.create_index("ix_schema_changes_entity_id", "schema_changes", ["entity_id"])
