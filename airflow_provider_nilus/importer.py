@@ -18,7 +18,7 @@ from airflow.sdk.importers import (
     get_file_suffix,
 )
 
-from airflow_provider_nilus.factory.builder import build_dags, build_notes, list_problems
+from airflow_provider_nilus.factory.builder import build_dags, list_problems
 from airflow_provider_nilus.provider_info import IMPORTER
 from airflow_provider_nilus.resource import SUFFIXES, is_pipeline_file, load_file, read_text
 
@@ -64,10 +64,8 @@ class NilusDagImporter(AbstractDagImporter[FilesystemDagDefinition]):
             message = "\n".join(list_problems(file.problems, root))
             return DagImportResult(definition, errors=[DagImportError(reference, message)])
 
-        pipelines = [loaded.pipeline for loaded in file.pipelines]
         result = DagImportResult(definition, dags)
-        notes = list_problems(file.warnings, root) + [n for p in pipelines for n in build_notes(p)]
-        if notes:
+        if notes := list_problems(file.warnings, root):
             result.warnings.append(DagImportWarning(reference, "\n".join(notes), "nilus:settings"))
         return result
 

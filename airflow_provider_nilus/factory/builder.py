@@ -32,6 +32,13 @@ from airflow_provider_nilus.services.plan import next_runs
 _FIRST_RUN_GRACE = timedelta(minutes=5)
 _LAST_RUN_GRACE = timedelta(minutes=1)
 
+_OVERLAP = {
+    ConcurrencyPolicy.FORBID: {"max_active_runs": 1},
+    # A run must start in order to stop the older ones, however low Airflow's own default is set.
+    ConcurrencyPolicy.REPLACE: {"max_active_runs": 16},
+    ConcurrencyPolicy.ALLOW: {},
+}
+
 
 def build_dags(file: LoadedFile, only: str | None = None) -> list[DAG]:
     """A pipeline that this Airflow cannot run adds to the file's problems instead."""
@@ -52,7 +59,7 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
         pipeline.name,
         description=pipeline.description,
         tags={*pipeline.tags, DAG_TAG},
-        doc_md=pipeline_doc(loaded, build_notes(pipeline), ended=schedule is not spec.schedule),
+        doc_md=pipeline_doc(loaded, ended=schedule is not spec.schedule),
         catchup=False,
         **_timing(schedule, _policy(pipeline)),
     )
@@ -63,6 +70,7 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
         "folder": loaded.folder,
         "log_level": spec.log_level,
         "run_as": spec.run_as_user,
+        "replace_runs": _policy(pipeline) is ConcurrencyPolicy.REPLACE,
         **placement(loaded, spec.compute),
     }
     root, *others = (
@@ -78,16 +86,6 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
     # Added last: Airflow would copy them into each task, and check each copy at every parse.
     dag.params.update(run_params(pipeline.stages))
     return dag
-
-
-def build_notes(pipeline: Pipeline) -> list[str]:
-    """Where the DAG does other than the file asks."""
-    if _policy(pipeline) is ConcurrencyPolicy.REPLACE:
-        return [
-            f"{pipeline.name}: concurrencyPolicy Replace behaves as Forbid: "
-            "a new run waits for the running one to end"
-        ]
-    return []
 
 
 def list_problems(problems: Iterable[Problem], root: Path) -> list[str]:
@@ -111,7 +109,7 @@ def _has_runs_left(schedule: Schedule | None) -> bool:
 
 
 def _timing(schedule: Schedule | None, policy: ConcurrencyPolicy) -> dict[str, Any]:
-    overlap = {} if policy is ConcurrencyPolicy.ALLOW else {"max_active_runs": 1}
+    overlap = _OVERLAP[policy]
     if schedule is None:
         # Nothing starts by itself here, and a triggered run of a paused DAG would wait for ever.
         return {"schedule": None, "is_paused_upon_creation": False, **overlap}

@@ -11,7 +11,7 @@ from airflow_provider_nilus.services.plan import describe
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!:@.+=-]")
 
 
-def pipeline_doc(loaded: LoadedPipeline, notes: Iterable[str], *, ended: bool) -> str:
+def pipeline_doc(loaded: LoadedPipeline, *, ended: bool) -> str:
     pipeline = loaded.pipeline
     # The doc is stored with the DAG, so with this any change of a setting makes a new DAG version.
     revision = sha256(pipeline.model_dump_json().encode()).hexdigest()[:12]
@@ -20,7 +20,6 @@ def pipeline_doc(loaded: LoadedPipeline, notes: Iterable[str], *, ended: bool) -
     paragraphs = [
         _text(pipeline.description or ""),
         "**The schedule has ended.** The pipeline now runs only when triggered." * ended,
-        *(f"**Note:** {_text(note)}" for note in notes),
         "\n".join(table),
     ]
     return "\n\n".join(filter(None, paragraphs))

@@ -40,6 +40,8 @@ class NothingDoneError(NilusError):
 class ReplacedError(NilusError):
     """A newer run of the pipeline has taken over."""
 
+    OPENING = "replaced by the newer run"  # tells it from other errors in a run's record
+
 
 class NoCatalogError(SettingsError):
     """No run has made the catalog yet."""

@@ -12,7 +12,7 @@ from airflow_provider_nilus.resource.models import Filter, SourceOptions, Source
 
 _OVERLAP = {
     ConcurrencyPolicy.FORBID: "Forbid: a run waits for the one before it",
-    ConcurrencyPolicy.REPLACE: "Replace: as Forbid, a run waits for the one before it",
+    ConcurrencyPolicy.REPLACE: "Replace: a new run stops the one before it",
     ConcurrencyPolicy.ALLOW: "Allow: runs may overlap",
 }
 

@@ -34,7 +34,7 @@ def logged_progress(report: Report, progress: Progress) -> AbstractContextManage
 def refuse_if_replaced(catalog: Catalog, job: Job) -> None:
     if run_id := replacing_run(catalog, job):
         raise ReplacedError(
-            f"replaced by the newer run {printable(run_id)}, as concurrencyPolicy is Replace; "
+            f"{ReplacedError.OPENING} {printable(run_id)}, as concurrencyPolicy is Replace; "
             "what was stored so far is kept"
         )
 

@@ -89,12 +89,12 @@ def test_only_a_schedule_is_left_to_start_paused(build):
 
 
 @pytest.mark.parametrize(
-    ("policy", "most"), [(None, 1), ("Forbid", 1), ("Replace", 1), ("Allow", 16)]
+    ("policy", "most"), [(None, 1), ("Forbid", 1), ("Replace", 16), ("Allow", 16)]
 )
 def test_concurrency_policy(build, policy, most):
     dag = build(schedule={"crons": ["0 7 * * *"], "concurrencyPolicy": policy})
     assert dag.max_active_runs == most
-    assert ("behaves as Forbid" in dag.doc_md) == (policy == "Replace")
+    assert {task.replace_runs for task in dag.tasks} == {policy == "Replace"}
 
 
 def test_resources_override_the_pod_only_on_kubernetes(build, monkeypatch):

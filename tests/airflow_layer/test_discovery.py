@@ -50,13 +50,13 @@ def test_a_broken_file_shows_all_its_problems_and_costs_no_other(dags):
     assert 'did you mean "logLevel"' in second
 
 
-@pytest.mark.filterwarnings("ignore:.*Replace")
-def test_replace_is_a_dag_warning(dags):
-    schedule = {"crons": ["0 7 * * *"], "concurrencyPolicy": "Replace"}
+@pytest.mark.filterwarnings("ignore:.*has passed")
+def test_a_files_warning_is_a_dag_warning(dags):
+    schedule = {"crons": ["0 7 * * *"], "endOn": "2020-01-01"}
     write_pipeline(dags / "shop.yaml", schedule=schedule)
     [warning] = discover(dags).dag_warnings
     assert warning.dag_id == "shop"
-    assert "Replace behaves as Forbid" in warning.message
+    assert "has passed" in warning.message
 
 
 def test_airflows_own_yaml_dags_load_only_if_their_importer_is_configured(dags, importers):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
 from airflow_provider_nilus.catalog.tables.runs import pipelines, stage_runs
-from airflow_provider_nilus.model.errors import NotFoundError
+from airflow_provider_nilus.model.errors import NotFoundError, ReplacedError
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.paging import Page, Paging
 from airflow_provider_nilus.model.scheduler import Scheduler
@@ -22,6 +22,7 @@ class Outcome(StrEnum):
     PARTLY_FAILED = "partly_failed"
     FAILED = "failed"
     KILLED = "killed"
+    REPLACED = "replaced"
     RUNNING = "running"
     UNFINISHED = "unfinished"  # running or killed: no scheduler knows of it
 
@@ -135,6 +136,8 @@ def _run(view: View, scheduler: Scheduler, row: Record) -> Run:
 
 
 def _ending(error: str | None, failed_objects: int) -> Outcome:
+    if error is not None and error.startswith(ReplacedError.OPENING):
+        return Outcome.REPLACED
     if error is not None:
         return Outcome.KILLED if error in _ERRORS_OF_SIGNALS else Outcome.FAILED
     return Outcome.PARTLY_FAILED if failed_objects else Outcome.SUCCEEDED
