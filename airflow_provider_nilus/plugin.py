@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.plugins_manager import AirflowPlugin
 
+from airflow_provider_nilus.hooks.metrics import backend
 from airflow_provider_nilus.provider_info import DAG_TAG
 
 if TYPE_CHECKING:
@@ -30,9 +31,18 @@ class _CatalogApp:
         return create_app(signed_in_viewer, catalog_url, AirflowScheduler())
 
 
+def _publishing_ages(app: "ASGIApp") -> "ASGIApp":
+    from airflow_provider_nilus.web.ages import publishing_ages
+
+    return publishing_ages(app)
+
+
 class NilusPlugin(AirflowPlugin):
     name = "nilus"
     fastapi_apps = [{"app": _CatalogApp(), "url_prefix": "/nilus", "name": "Nilus catalog"}]  # noqa: RUF012
+    fastapi_root_middlewares = (
+        [{"middleware": _publishing_ages, "name": "Nilus ages"}] if backend() else []
+    )
     external_views = [  # noqa: RUF012
         {
             "name": "Catalog",

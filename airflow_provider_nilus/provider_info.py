@@ -11,7 +11,8 @@ from airflow_provider_nilus.model.retention import DEFAULT_RETENTION_DAYS
 
 IMPORTER = "airflow_provider_nilus.importer.NilusDagImporter"
 DAG_TAG = "nilus"  # Airflow shows the catalog's tab on the DAGs that have it
-HAS_IMPORTERS = Version(version("apache-airflow-core")).release >= (3, 4)
+AIRFLOW_RELEASE = Version(version("apache-airflow-core")).release[:2]
+HAS_IMPORTERS = AIRFLOW_RELEASE >= (3, 4)
 
 
 def get_provider_info() -> dict[str, Any]:

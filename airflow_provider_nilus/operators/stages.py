@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from airflow.sdk import BaseOperator
 
 from airflow_provider_nilus.model.errors import NilusError, PassingError, SettingsError
-from airflow_provider_nilus.model.job import Turn
+from airflow_provider_nilus.model.job import Job, Turn
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.secrets import secrets_in
 from airflow_provider_nilus.model.wording import shown, suggest
@@ -109,14 +109,35 @@ class StageOperator(BaseOperator):
         if self.stage not in (checked[:1] or chosen):
             return None
 
+        if self.log_level:
+            _set_log_level(self.log_level)
+        if checked:
+            from airflow_provider_nilus.services.check import check_pipeline
+
+            job, url = self._job_and_catalog(run, choices)
+            return check_pipeline(job, [s for s in checked if s in chosen], url).to_json()
+
+        from airflow_provider_nilus.hooks.metrics import measured
+        from airflow_provider_nilus.services.run import run_stage
+
+        def run_and_report() -> dict[str, Any]:
+            job, url = self._job_and_catalog(run, choices)
+            if self.replace_runs:
+                has_all_stages = {*chosen} >= {*self._stages_of_source()}
+                is_whole = has_all_stages and job.scope.only_tables is None
+                job = replace(job, turn=_turn(run, replaces=is_whole))
+            return run_stage(job, self.stage, url).to_json()
+
+        return measured(self.pipeline or self.dag_id, self.stage.value, run_and_report)
+
+    def _job_and_catalog(
+        self, run: "DagRunProtocol", choices: Mapping[str, Any]
+    ) -> tuple[Job, str]:
         from airflow_provider_nilus.hooks.catalog import catalog_url, retention_days
         from airflow_provider_nilus.hooks.connections import find_connection
         from airflow_provider_nilus.hooks.masking import mask
         from airflow_provider_nilus.services.jobs import Overrides, build_job
-        from airflow_provider_nilus.services.run import run_stage
 
-        if self.log_level:
-            _set_log_level(self.log_level)
         url = catalog_url()
         mask(secrets_in(url))
         days = choices.get("query_log_duration")
@@ -138,14 +159,7 @@ class StageOperator(BaseOperator):
             ),
         )
         mask(job.endpoint.secrets)
-        if checked:
-            from airflow_provider_nilus.services.check import check_pipeline
-
-            return check_pipeline(job, [s for s in checked if s in chosen], url).to_json()
-        if self.replace_runs:
-            is_whole = job.scope.only_tables is None and {*chosen} >= {*self._stages_of_source()}
-            job = replace(job, turn=_turn(run, replaces=is_whole))
-        return run_stage(job, self.stage, url).to_json()
+        return job, url
 
     def _stages_of_source(self) -> list[Stage]:
         ours = [task for task in self.dag.tasks if isinstance(task, StageOperator)]
