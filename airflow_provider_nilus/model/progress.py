@@ -19,7 +19,7 @@ class Step:
 
     doing: str
     unit: str = ""
-    total: int | None = None
+    total: int = 0  # 0: unknown
     done: int = 0
 
     def __str__(self) -> str:
@@ -34,7 +34,7 @@ class Progress:
         self.step = Step("connecting")
         self.stopped_by: NilusError | None = None  # once set, the next move raises it
 
-    def begin(self, doing: str, unit: str = "", total: int | None = None) -> None:
+    def begin(self, doing: str, unit: str = "", total: int = 0) -> None:
         self.raise_if_stopped()
         self.step = Step(doing, unit, total)
 

@@ -96,6 +96,7 @@ class Extract(Generic[Row]):
     """Streamed rows, and what they leave out. The rest is final once `rows` is exhausted."""
 
     rows: Iterable[Row] = ()
+    total: int = 0  # the rows that were fetched: known by the first one, or never
     # The newest day that lost rows to the limit or to the source's retention. Older days are empty.
     cut_through: date | None = None
     cut_rows: int = 0  # lost to the limit, as far as the source could count them

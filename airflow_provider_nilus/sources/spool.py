@@ -52,9 +52,11 @@ def spooled(
     rows = iter(newest_first)
     file = tempfile.TemporaryFile()  # noqa: SIM115 - it has no name, and goes with the rows
     offsets = []
+    extract.total = 0
     for page in batches(islice(rows, limit), _PAGE_ROWS):
         offsets.append(file.tell())
         pickle.dump(page, file)
+        extract.total += len(page)
     for first_cut in islice(rows, 1):
         day = time_of(first_cut).date()
         extract.cut_rows = max(extract.cut_rows, 1)

@@ -125,6 +125,7 @@ def _newest(
 ) -> sqlite3.Cursor:
     spool.execute("CREATE INDEX by_time ON spooled (at)")
     [(total,)] = spool.execute("SELECT count(*) FROM spooled")
+    extract.total = min(total, limit)
     newest_cut = (0, 0)
     if total > limit:
         [newest_cut] = spool.execute(

@@ -32,7 +32,7 @@ def read_feed(
     store: Callable[[Iterable[Row]], None],
 ) -> None:
     """Pass each run of unsettled days to `store`. A day is covered only once that has returned."""
-    job, report = context.job, context.report
+    job, report, progress = context.job, context.report, context.progress
     covered = _covered(context, feed)
     window = choose_window(context.started_at.date(), job.query_log_duration, covered)
     window = _within_retention(context, feed, window)
@@ -42,16 +42,20 @@ def read_feed(
         unsettled = sum(len(list(part.days())) for part in parts)
         report.skipped["days already covered"] = len(list(window.days())) - unsettled
 
-    def counted(rows: Iterable[Row]) -> Iterator[Row]:
+    def counted(extract: Extract[Row], span: str) -> Iterator[Row]:
         count = 0
-        for row in rows:
+        for row in progress.over(extract.rows):
+            if not count:  # some sources fetch only when asked for a row
+                progress.begin(f"tracing {span}", _ROWS[feed], extract.total)
             count += 1
             yield row
         report.read[_ROWS[feed]] += count
 
     for part in parts:
+        span = f"{part.first_day} to {part.last_day}"
+        progress.begin(f"fetching the {_ROWS[feed]} of {span}")
         extract = read(part, job.result_limit - report.read[_ROWS[feed]])
-        store(counted(extract.rows))
+        store(counted(extract, span))
         _report_gaps(context, feed, extract)
         # A narrowed run stored these days for some tables only.
         if context.scope.only_tables is None:
