@@ -14,6 +14,8 @@ class Fault(Enum):
     UNAVAILABLE = auto()  # HTTP 503
     THROTTLED = auto()  # HTTP 429
     DISCONNECTED = auto()  # the connection closes with no answer
+    CUT = auto()  # of a page: the connection closes halfway through it
+    STALLED = auto()  # of a page: half of it arrives, and then nothing more
 
 
 @dataclass
@@ -28,6 +30,7 @@ class Control:
     def __init__(self):
         self.statements = []  # SQL as it arrived, or "METHOD path" for a REST catalog
         self.cancelled = []
+        self.waiting = []  # those that a delay is holding now
         self._rules = []
         self._lock = threading.Lock()
 
@@ -50,6 +53,11 @@ class Control:
             rules = [r for r in self._rules if r.times > 0 and r.pattern.search(statement)]
             for rule in rules:
                 rule.times -= 1
-        if (cancelled or threading.Event()).wait(sum(rule.seconds for rule in rules)):
+        seconds = sum(rule.seconds for rule in rules)
+        if seconds:
+            self.waiting.append(statement)
+        if (cancelled or threading.Event()).wait(seconds):
             self.cancelled.append(statement)
+        if seconds:
+            self.waiting.remove(statement)
         return next((rule.fault for rule in rules if rule.fault), None)
