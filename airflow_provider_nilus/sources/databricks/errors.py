@@ -49,6 +49,8 @@ def translate(error: Exception, host: str) -> NilusError | None:
         return error
     if not isinstance(error, exc.Error | urllib3.exceptions.HTTPError | OSError):
         return None
+    if isinstance(error, exc.DataError) and "must have been skipped" in str(error):
+        return PassingError(f"a part of a result from {host} was lost on the way")
     if isinstance(error, exc.DatabaseError) and not isinstance(error, exc.OperationalError):
         return _of_statement(error.message or "", error.context.get("operation-id"))
     # A token that could not be renewed, raised from within the driver.
@@ -71,7 +73,7 @@ def unreachable(error: Exception, host: str) -> NilusError:
         )
     if is_busy(error):
         return PassingError(f"{host} stayed busy or unavailable, though we tried again")
-    return PassingError(f"no answer from {host}, though we tried again; check the host and network")
+    return PassingError(f"no whole answer from {host}; check the host and network")
 
 
 def is_busy(error: BaseException) -> bool:
