@@ -48,6 +48,10 @@ class Session(ABC, Generic[C]):
     def _translate(self, error: Exception) -> NilusError | None:
         """Ours for a driver's error, whose text can echo values; None for any other error."""
 
+    def _is_due_to_time_limit(self, error: NilusError) -> bool:
+        """Whether an error that came after the limit is the statement's own fault."""
+        return True
+
     def fetch(
         self, sql: str, parameters: Parameters = None, *, timeout: float = DEFAULT_TIMEOUT_SECONDS
     ) -> list[Row]:
@@ -116,7 +120,7 @@ class Session(ABC, Generic[C]):
                 raise
             if self._cancelled:
                 translated = PassingError("the run was cancelled")
-            elif expired.is_set():
+            elif expired.is_set() and self._is_due_to_time_limit(translated):
                 translated = StatementTimeoutError(f"cancelled after {timeout:g} seconds")
             raise translated from None
         finally:

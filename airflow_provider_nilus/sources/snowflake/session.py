@@ -11,7 +11,7 @@ import snowflake.connector
 from snowflake.connector import SnowflakeConnection, errors
 from snowflake.connector.cursor import SnowflakeCursor
 
-from airflow_provider_nilus.model.errors import NilusError
+from airflow_provider_nilus.model.errors import NilusError, PassingError
 from airflow_provider_nilus.sources.session import Parameters, Session
 from airflow_provider_nilus.sources.snowflake.errors import login_error, statement_error
 
@@ -54,6 +54,10 @@ class SnowflakeSession(Session[SnowflakeCursor]):
             sql = f"SELECT SYSTEM$CANCEL_ALL_QUERIES({self._connection.session_id})"
             with self._cursor() as canceller:
                 canceller.execute(sql, timeout=_CANCEL_SECONDS)
+
+    def _is_due_to_time_limit(self, error: NilusError) -> bool:
+        """Snowflake answers when it ends a statement, so silence is the connection's fault."""
+        return not isinstance(error, PassingError)
 
     def _translate(self, error: Exception) -> NilusError | None:
         return statement_error(error) if isinstance(error, errors.Error) else None
