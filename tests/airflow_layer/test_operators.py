@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import duckdb
@@ -12,7 +13,7 @@ from airflow.sdk.definitions.param import process_params
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from airflow_provider_nilus.model.errors import PassingError, SettingsError
-from airflow_provider_nilus.operators import NilusMetadataOperator, run_params
+from airflow_provider_nilus.operators import NilusMetadataOperator, NilusUsageOperator, run_params
 
 SOURCE = {"address": "metadata+duckdb://shop.duckdb", "options": {"service_type": "duckdb"}}
 
@@ -32,9 +33,13 @@ def task(tmp_path, monkeypatch):
     logging.getLogger("airflow_provider_nilus").setLevel(logging.NOTSET)
 
 
-def execute(task, **conf):
+def execute(task, hour=0, **conf):
     params = process_params(task.dag, task, conf, suppress_exception=False)
-    return task.execute({"dag_run": SimpleNamespace(run_id="run", conf=conf), "params": params})
+    due = datetime(2027, 1, 1, hour, tzinfo=UTC)
+    run = SimpleNamespace(
+        run_id=f"run{hour}", conf=conf, run_after=due, start_date=due, clear_number=0
+    )
+    return task.execute({"dag_run": run, "params": params})
 
 
 def test_the_report_is_returned_under_the_dags_id(task):
@@ -81,6 +86,18 @@ def test_a_choice_that_airflow_would_ignore_fails_the_run(task, monkeypatch):
 def test_a_wrong_setting_is_not_retried(task):
     with pytest.raises(AirflowFailException, match="nowhere"):
         execute(task(source=SOURCE | {"address": "dataos://nowhere?purpose=rw"}))
+
+
+def test_only_a_whole_run_replaces_an_older_one_which_is_not_retried(task):
+    root = task(run_params(["metadata", "usage"]), replace_runs=True)
+    NilusUsageOperator(task_id="usage", source=SOURCE, dag=root.dag)
+    execute(root, hour=2, check_only=True, stages=["metadata"])
+    execute(root, hour=3, table_pattern="ord")
+    execute(root, hour=4, stages=["metadata"])
+    assert execute(root, hour=1)["read"]["tables"] == 2
+    execute(root, hour=5)
+    with pytest.raises(AirflowFailException, match="replaced by the newer run run5"):
+        execute(root, hour=1)
 
 
 def test_a_passing_fault_is_retried(task, monkeypatch, unused_port):
