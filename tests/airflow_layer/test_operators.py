@@ -89,15 +89,18 @@ def test_a_wrong_setting_is_not_retried(task):
 
 
 def test_only_a_whole_run_replaces_an_older_one_which_is_not_retried(task):
-    root = task(run_params(["metadata", "usage"]), replace_runs=True)
-    NilusUsageOperator(task_id="usage", source=SOURCE, dag=root.dag)
-    execute(root, hour=2, check_only=True, stages=["metadata"])
-    execute(root, hour=3, table_pattern="ord")
-    execute(root, hour=4, stages=["metadata"])
-    assert execute(root, hour=1)["read"]["tables"] == 2
-    execute(root, hour=5)
+    def run(hour, **conf):
+        root = task(run_params(["metadata", "usage"]), replace_runs=True)
+        NilusUsageOperator(task_id="usage", source=SOURCE, dag=root.dag)
+        return execute(root, hour, **conf)
+
+    run(2, check_only=True)
+    run(3, table_pattern="ord")
+    run(4, stages=["metadata"])
+    assert run(1)["read"]["tables"] == 2
+    run(5)
     with pytest.raises(AirflowFailException, match="replaced by the newer run run5"):
-        execute(root, hour=1)
+        run(1)
 
 
 def test_a_passing_fault_is_retried(task, monkeypatch, unused_port):
