@@ -86,11 +86,13 @@ class Catalog:
         with self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else lock) as connection:
             yield connection
 
-    def scrub(self) -> None:
+    def scrub(self, *, shrink: bool = False) -> None:
         """Remove what was deleted from SQLite's files too. Call it outside any transaction."""
         if not self.is_sqlite:
             return
         with self._safe_errors(), self.engine.connect() as connection:
+            if shrink:
+                connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise PassingError("a long read of the catalog keeps its log from being erased")
 

@@ -165,4 +165,5 @@ def delete_superseded_runs(catalog: Catalog, among: Condition) -> int:
         | runs.finished_at.is_(None)
         | runs.error.is_not(None),
     )
+    # Runs are written under the lock of no service.
     return delete_rows(catalog.for_service(0), stage_runs, among & is_superseded)

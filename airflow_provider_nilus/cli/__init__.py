@@ -16,6 +16,7 @@ from airflow_provider_nilus.cli import (
     schema,
     search,
     show,
+    source,
     untraced,
     validate,
 )
@@ -71,3 +72,4 @@ for command in (
     demo.ui,
 ):
     app.command()(command)
+app.add_typer(source.app, name="source")

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from airflow_provider_nilus.model.errors import NotFoundError
+from airflow_provider_nilus.model.report import printable
+
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.view import View
 
@@ -22,6 +25,19 @@ def whole_catalog() -> "Iterator[View]":
 
     with closing(Browsing(catalog_url())) as browsing, browsing.view(Viewer("cli")) as view:
         yield view
+
+
+def source_id(view: "View", source: str) -> int:
+    from airflow_provider_nilus.catalog.browse.overview import source_names
+
+    sources = dict(source_names(view))
+    named = [key for key, name in sources.items() if source in (name, f"#{key}")]
+    if len(named) != 1:
+        known = ", ".join(f"{name} (#{key})" for key, name in sources.items()) or "none"
+        raise NotFoundError(
+            printable(f"{source} is not the name or #id of one source; there are {known}")
+        )
+    return named[0]
 
 
 def print_json(answer: object) -> None:

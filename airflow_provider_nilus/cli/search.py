@@ -4,14 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, whole_catalog
-from airflow_provider_nilus.model.errors import NotFoundError
+from airflow_provider_nilus.cli.reading import AsJson, print_json, source_id, whole_catalog
 from airflow_provider_nilus.model.paging import Paging
 from airflow_provider_nilus.model.report import printable
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.search import Hit, Marked
-    from airflow_provider_nilus.catalog.browse.view import View
 
 
 def search(
@@ -27,7 +25,8 @@ def search(
     from airflow_provider_nilus.catalog.search.ranking import Search
 
     with whole_catalog() as view:
-        wanted = Search(" ".join(words or ()), _service_id(view, source), kind, pii)
+        service_id = None if source is None else source_id(view, source)
+        wanted = Search(" ".join(words or ()), service_id, kind, pii)
         page = search_catalog(view, wanted, Paging(0, limit))
     if as_json:
         print_json(page)
@@ -38,19 +37,6 @@ def search(
         typer.echo("Nothing found. Every word must match; try fewer or shorter ones.")
     if page.next_offset:
         typer.echo("There are more; add a word, or raise --limit.")
-
-
-def _service_id(view: "View", source: str | None) -> int | None:
-    from airflow_provider_nilus.catalog.browse.overview import source_names
-
-    if source is None:
-        return None
-    sources = dict(source_names(view))
-    named = [key for key, name in sources.items() if source in (name, f"#{key}")]
-    if len(named) != 1:
-        known = ", ".join(f"{name} (#{key})" for key, name in sources.items())
-        raise NotFoundError(f"{source} is not the name or #id of one source; there are {known}")
-    return named[0]
 
 
 def _print(hit: "Hit") -> None:

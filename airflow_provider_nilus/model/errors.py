@@ -53,3 +53,7 @@ class NotFoundError(NilusError):
 
 class ForbiddenError(NilusError):
     """The viewer may see it, but not change it."""
+
+
+class RefusedError(NilusError):
+    """The viewer may do it, but not now, or not without confirming it."""

@@ -16,3 +16,7 @@ class Viewer:
     readable_dags: frozenset[str] | None = None  # None: sees all, whatever catalogued it
     may_edit: Callable[[str | None], bool] = _always
     may_audit: Callable[[str | None], bool] = _always
+
+    @property
+    def is_administrator(self) -> bool:
+        return self.readable_dags is None

@@ -26,6 +26,7 @@ FEATURES = (
     "table",
     "review",
     "lineage",
+    "purge",
     "api_docs",
 )
 _DESCRIBES_THE_TOKEN = HTTPBearer(auto_error=False)  # for OpenAPI only; `identify` checks it

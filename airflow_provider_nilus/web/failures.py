@@ -12,6 +12,7 @@ from airflow_provider_nilus.model.errors import (
     NilusError,
     NoCatalogError,
     NotFoundError,
+    RefusedError,
 )
 from airflow_provider_nilus.web.dependencies import API
 from airflow_provider_nilus.web.rendering import render
@@ -48,6 +49,8 @@ def _describe(error: Exception) -> tuple[int, str]:
             return 404, str(error)
         case ForbiddenError():
             return 403, str(error)
+        case RefusedError():
+            return 409, str(error)
     # The error's own text names the catalog's host and user, which are not for every viewer.
     log.error("%s", error)
     return 503, _UNAVAILABLE

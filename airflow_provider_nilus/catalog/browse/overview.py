@@ -81,14 +81,17 @@ def pipeline_states(
 def list_sources(
     view: View, states: list[PipelineState], dag_id: str | None = None
 ) -> list[Source]:
-    """Those that the pipelines reach, or in which the viewer sees something."""
+    """Those that the pipelines reach, or in which the viewer sees something.
+
+    An administrator sees emptied ones too, so as to purge them.
+    """
     key = entities.c["service_id", "level"]
     query = sa.select(*key, sa.func.count()).where(_listed(view, dag_id)).group_by(*key)
     counts = Counter({(row[0], row[1]): row[2] for row in view.connection.execute(query)})
     known = {service_id for service_id, _ in counts} | {state.service_id for state in states}
     sources = []
     for row in view.connection.execute(sa.select(services).order_by(services.c.name, "id")):
-        if row.id in known:
+        if row.id in known or (view.viewer.is_administrator and dag_id is None):
             own = [state for state in states if state.service_id == row.id]
             sources.append(
                 Source(

@@ -22,11 +22,13 @@ class View:
     viewer: Viewer
 
     def sees_pipeline(self, pipeline_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
-        return sa.true() if self._sees_all else pipeline_id.in_(self._readable_pipelines)
+        return (
+            sa.true() if self.viewer.is_administrator else pipeline_id.in_(self._readable_pipelines)
+        )
 
     def sees(self, entity_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
         """Whether one of the viewer's pipelines has catalogued it, dropped or not."""
-        if self._sees_all:
+        if self.viewer.is_administrator:
             return sa.true()
         seen = sightings.alias()
         ours = sa.exists().where(
@@ -60,10 +62,6 @@ class View:
         return list(
             self.connection.execute(query.offset(paging.offset).limit(paging.rows_to_fetch))
         )
-
-    @property
-    def _sees_all(self) -> bool:
-        return self.viewer.readable_dags is None
 
     @cached_property
     def _readable_pipelines(self) -> list[int]:

@@ -35,6 +35,7 @@ def _overview(request: Request, view: View, scheduler: Scheduler, dag_id: str | 
         request,
         "overview.html",
         dag_id=dag_id,
+        may_purge=view.viewer.is_administrator and dag_id is None,
         states=states,
         sources=overview.list_sources(view, states, dag_id),
         most_used=overview.most_used(view, _MOST_USED, dag_id).items,

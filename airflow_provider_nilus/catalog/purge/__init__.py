@@ -1,0 +1,1 @@
+"""Remove a source or a pipeline from the catalog, with all that hangs on it."""
