@@ -32,15 +32,22 @@ _OF_DRIVER = range(250_000, 300_000)
 _OF_SESSION = range(390_000, 400_000)
 
 _CHECK_LOGIN = "check the user, the role and the password, key or token"
+_WRONG_KEY = "the key is not this user's; compare it with RSA_PUBLIC_KEY_FP in DESCRIBE USER"
+_WRONG_CLOCK = "the key's signature is out of date; check this worker's clock"
 _LOGIN_ADVICE = {
     390100: "the user or password is wrong",
-    390144: "the key is not this user's; compare it with RSA_PUBLIC_KEY_FP in DESCRIBE USER",
-    390186: "the role is not granted to this user",
+    390144: _WRONG_KEY,
+    390186: "the role is not granted to this user, or the token is restricted to another",
     390189: "the role does not exist, or is not granted to this user",
     390303: "the OAuth token is not valid",
     390318: "the OAuth token has expired",
     390422: "a network policy does not allow this worker's address",
-    394400: "the access token is not valid, or has expired",
+    394300: _WRONG_KEY,
+    394301: _WRONG_CLOCK,
+    394302: _WRONG_CLOCK,
+    394303: _WRONG_CLOCK,
+    394304: _WRONG_KEY,
+    394400: "the access token is not valid or has expired, or its user has no network policy",
 }
 _HTTP_REFUSAL = re.compile(r"\b40[134]:? (Unauthorized|Forbidden|Not Found)")
 

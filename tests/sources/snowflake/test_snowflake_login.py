@@ -215,3 +215,13 @@ def test_the_depot_example_runs_with_only_a_connection(snow):
     [total] = tables["MODEL.REVENUE"]["columns"]
     assert (total["upstream"], total["profile"]["max"]) == (["PROD_DB.MODEL.ORDERS.AMOUNT"], 2.5)
     assert tables["MODEL.REVENUE"]["reads"] == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [("394304", "not this user's"), ("394302", "clock"), ("394400", "no network policy")],
+)
+def test_a_refused_login_is_explained_by_its_number(snow, opened, monkeypatch, code, advice):
+    monkeypatch.setattr(snow.server.logins, "refusal", lambda data: (code, "Refused."))
+    with pytest.raises(SettingsError, match=advice), opened():
+        pass
