@@ -98,7 +98,7 @@ class DatabricksData(SqlData):
         return super().read_values(table, sampled, sample_rows, counted, sparse)
 
     def _path(self, name: TableName) -> Sequence[str]:
-        return as_written(name.database), name.schema, name.name
+        return as_written(name[0]), *name[1:]
 
     def _size(self, name: str) -> int | None:
         with suppress(SourceError):

@@ -126,7 +126,8 @@ def test_sessions_are_set_up_tagged_and_closed(system):
     assert system.server.thrift.opened
     assert not system.server.thrift.sessions
     asked = {request.split()[1] for request in system.server.api.statements}
-    assert asked == {WAREHOUSE, "/api/2.1/unity-catalog/tables"}  # and no telemetry
+    apis = {"/api/2.1/unity-catalog/tables", "/api/2.0/preview/scim/v2/Me"}
+    assert asked == {WAREHOUSE, *apis}  # and no telemetry
 
 
 def test_on_a_cluster_our_untagged_statements_are_no_usage(system):
