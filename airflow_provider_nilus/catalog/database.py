@@ -1,5 +1,7 @@
 """The catalog's database: connections and transactions, alike on SQLite and PostgreSQL."""
 
+import operator
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +16,8 @@ from airflow_provider_nilus.model.errors import NilusError, PassingError, Settin
 
 POSTGRES_SCHEMA = "nilus"
 _BUSY_SECONDS = 600
-_IDLE_WRITER_SECONDS = 300
+_IDLE_WRITER_SECONDS = 300  # PostgreSQL would keep the lock of a vanished machine for hours
+_SCRUB_MARK = "PRAGMA user_version"
 _LOCK_SPACE = 0x4E494C55  # keeps our advisory locks apart from Airflow's on a shared server
 _WRONG_SETTINGS = (
     "authentication failed",
@@ -25,6 +28,8 @@ _WRONG_SETTINGS = (
     "readonly database",
     "unable to open database file",
 )
+_NO_ROOM = ("disk is full", "disk I/O error", "No space left")
+_LOCKED = ("database is locked", "lock timeout")
 _FIX = "check [nilus] catalog_conn_id or catalog_url"
 
 
@@ -82,7 +87,11 @@ class Catalog:
 
         Taking the lock first rules out deadlocks. Keep it to about `BATCH_ROWS` rows.
         """
-        lock = f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, {self.service_id})"
+        lock = (
+            f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s';"
+            f"SET LOCAL idle_in_transaction_session_timeout = '{_IDLE_WRITER_SECONDS}s';"
+            f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, {self.service_id})"
+        )
         with self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else lock) as connection:
             yield connection
 
@@ -90,14 +99,41 @@ class Catalog:
         """Remove what was deleted from SQLite's files too. Call it outside any transaction."""
         if not self.is_sqlite:
             return
-        with self._safe_errors(), self.engine.connect() as connection:
-            if shrink:
+        if shrink:
+            with self._safe_errors(), self.engine.connect() as connection:
                 connection.exec_driver_sql("VACUUM")
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise PassingError("a long read of the catalog keeps its log from being erased")
+        mark = self._scrub_mark()
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_result(operator.not_),
+            wait=tenacity.wait_random(0.05, 0.5),
+            stop=tenacity.stop_after_delay(_BUSY_SECONDS),
+            retry_error_callback=lambda _: False,
+        )
+        if not retrying(self._empty_log):
+            raise PassingError("a long read of the catalog keeps its log from being erased")
+        if mark:
+            with self.write() as connection:
+                if connection.exec_driver_sql(_SCRUB_MARK).scalar() == mark:
+                    connection.exec_driver_sql(f"{_SCRUB_MARK} = 0")
+
+    def scrub_if_owed(self) -> None:
+        """Also makes up for a scrub that was killed or gave up; see `owe_scrub`."""
+        if self.is_sqlite and self._scrub_mark():
+            self.scrub()
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _scrub_mark(self) -> int:
+        with self.read() as connection:
+            return int(connection.exec_driver_sql(_SCRUB_MARK).scalar_one())
+
+    def _empty_log(self) -> bool:
+        """One brief try, since no writer can go on while it waits for readers."""
+        with self._safe_errors(), self.engine.connect() as connection:
+            connection.detach()  # its short timeout must not go back to the pool
+            connection.exec_driver_sql("PRAGMA busy_timeout = 250")
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sa.Connection]:
@@ -125,7 +161,18 @@ class Catalog:
             return SettingsError(f"{place} is damaged: {cause}; restore it from a backup")
         if any(sign in cause for sign in _WRONG_SETTINGS):
             return SettingsError(f"cannot use {place}: {cause}; {_FIX}")
+        if any(sign in cause for sign in _NO_ROOM):
+            return PassingError(f"cannot use {place}: {cause}; check the free space on its disk")
+        if any(sign in cause for sign in _LOCKED):
+            return PassingError(f"another writer has held {place} for {_BUSY_SECONDS} seconds")
         return PassingError(f"cannot use {place}: {cause}")
+
+
+def owe_scrub(connection: sa.Connection) -> None:
+    """Note, in the transaction that erases values, that SQLite's files may still hold them."""
+    if connection.dialect.name == "sqlite":
+        # Each mark differs, so that a scrub clears none that was made after it began.
+        connection.exec_driver_sql(f"{_SCRUB_MARK} = {1 + secrets.randbelow(2**31 - 1)}")
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
@@ -152,6 +199,8 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     defaults = {"connect_timeout": "30", "application_name": "nilus", "client_encoding": "utf8"}
+    # Otherwise a server that vanishes without a word is noticed only after two hours.
+    defaults |= {"keepalives_idle": "60", "keepalives_interval": "10"}
     return sa.create_engine(
         url.set(drivername="postgresql+psycopg", query={**defaults, **url.query}),
         hide_parameters=True,

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import insert, select_in
+from airflow_provider_nilus.catalog.database import owe_scrub
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.profiles import column_profiles, table_profiles
 from airflow_provider_nilus.model.batches import batches
@@ -68,10 +69,13 @@ def erase_values(connection: sa.Connection, column_ids: Iterable[int], why: With
     """Erase revealing figures from all history. If any were there, call `Catalog.scrub` next."""
     statement = column_profiles.update().values(revealing=None, withheld=why.value)
     statement = statement.where(column_profiles.c.revealing.is_not(None))
-    return sum(
+    erased = sum(
         connection.execute(statement.where(column_profiles.c.column_id.in_(batch))).rowcount
         for batch in batches(column_ids)
     )
+    if erased:
+        owe_scrub(connection)
+    return erased
 
 
 def source_tags_on_values(

@@ -33,4 +33,5 @@ def erase_source_tagged(context: StageContext) -> None:
     for batch in batches(column_ids):
         with context.catalog.write() as connection:
             erased += erase_values(connection, batch, Withheld.SOURCE_TAG)
-    scrub(context, erased)
+    count_erased(context, erased)
+    context.catalog.scrub_if_owed()
