@@ -6,12 +6,13 @@ Parsing is slow, and a warehouse drops a result that is left open for long.
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import TypeVar
 
 from airflow_provider_nilus.model.batches import batches
-from airflow_provider_nilus.model.errors import TooMuchDataError
+from airflow_provider_nilus.model.errors import PassingError, TooMuchDataError
 from airflow_provider_nilus.model.queries import Extract
 
 _PAGE_ROWS = 500
@@ -50,13 +51,22 @@ def spooled(
     The source is read before this returns, so its refusal can still lead to a fallback.
     """
     rows = iter(newest_first)
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - it has no name, and goes with the rows
     offsets = []
     extract.total = 0
-    for page in batches(islice(rows, limit), _PAGE_ROWS):
-        offsets.append(file.tell())
-        pickle.dump(page, file)
-        extract.total += len(page)
+    try:
+        with ExitStack() as unless_filled:
+            file = unless_filled.enter_context(tempfile.TemporaryFile())
+            for page in batches(islice(rows, limit), _PAGE_ROWS):
+                offsets.append(file.tell())
+                pickle.dump(page, file)
+                extract.total += len(page)
+            file.flush()
+            unless_filled.pop_all()  # it has no name, and goes with the rows
+    except OSError as error:
+        raise PassingError(
+            f"cannot keep query history in the temporary folder: {error.strerror}; free some"
+            " space on this worker, or set TMPDIR to a folder that has more"
+        ) from None
     for first_cut in islice(rows, 1):
         day = time_of(first_cut).date()
         extract.cut_rows = max(extract.cut_rows, 1)
