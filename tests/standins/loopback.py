@@ -29,6 +29,7 @@ class Reply(NamedTuple):
     status: int = 200
     body: bytes = b""
     headers: Mapping = MappingProxyType({})
+    fault: Fault | None = None  # CUT or STALLED
 
 
 class Interrupted(Exception):  # noqa: N818
@@ -51,6 +52,13 @@ def raise_transport_fault(fault):
     }
     if fault in replies:
         raise Interrupted(replies[fault])
+
+
+def as_page(reply, pages):
+    """A later page of a result, with any fault that the control `pages` has for it."""
+    fault = pages.receive("page")
+    raise_transport_fault(fault)
+    return reply._replace(fault=fault)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -77,7 +85,10 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**reply.headers, "Content-Length": len(reply.body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(reply.body)
+        self.wfile.write(reply.body[: len(reply.body) // 2] if reply.fault else reply.body)
+        if reply.fault is Fault.STALLED:
+            self.rfile.read()  # until the client hangs up
+        self.close_connection |= bool(reply.fault)
 
     do_GET = do_POST = do_PUT = do_DELETE = _answer  # noqa: N815
 

@@ -43,9 +43,10 @@ class DatabricksServer:
         self.port = None
         self.control = Control()  # of SQL
         self.api = Control()  # of "METHOD path", for every request
+        self.pages = Control()  # of a result's pages after the first
         self.engine = Engine()
         self.metastore = self.engine.metastore
-        self.thrift = ThriftService(self.engine, self.control)
+        self.thrift = ThriftService(self.engine, self.control, self.pages)
         self.token_seconds = 3600
         self.issued = {}  # OAuth tokens, to when they expire
         self.queries_per_page = 1000
@@ -60,7 +61,7 @@ class DatabricksServer:
         user = self._user(request)
         if request.path in (WAREHOUSE, CLUSTER):
             is_warehouse = request.path == WAREHOUSE
-            return Reply(body=self.thrift.answer(request.body, user, is_warehouse=is_warehouse))
+            return self.thrift.answer(request.body, user, is_warehouse=is_warehouse)
         match request.path:
             case "/api/2.0/sql/history/queries":
                 return json_reply(self._queries(request.query))

@@ -13,7 +13,7 @@ from thrift.transport.TTransport import TMemoryBuffer
 from tests.standins.control import Fault
 from tests.standins.databricks.commands import SqlError
 from tests.standins.databricks.engine import Session
-from tests.standins.loopback import raise_transport_fault
+from tests.standins.loopback import Reply, raise_transport_fault
 
 _OK = t.TStatus(t.TStatusCode.SUCCESS_STATUS)
 # How long the server holds a call before it answers "still running".
@@ -83,10 +83,12 @@ class _Operation:
 
 
 class ThriftService:
-    def __init__(self, engine, control):
+    page_rows = 100_000
+
+    def __init__(self, engine, control, pages):
         self.sessions = {}
         self.opened = []  # every session, closed or not
-        self._engine, self._control = engine, control
+        self._engine, self._control, self._pages = engine, control, pages
         self._operations = {}
 
     def answer(self, body, user, *, is_warehouse):
@@ -94,6 +96,9 @@ class ThriftService:
         method, _, sequence = incoming.readMessageBegin()
         arguments = getattr(TCLIService, f"{method}_args")()
         arguments.read(incoming)
+        fault = self._pages.receive("page") if method == "FetchResults" else None
+        if fault is not Fault.DISCONNECTED:  # a refused page waits; one lost on its way is gone
+            raise_transport_fault(fault)
         try:
             if method == "OpenSession":
                 response = self._open(arguments.req, user, is_warehouse)
@@ -105,7 +110,8 @@ class ThriftService:
         outgoing = TBinaryProtocol(reply)
         outgoing.writeMessageBegin(method, TMessageType.REPLY, sequence)
         getattr(TCLIService, f"{method}_result")(response).write(outgoing)
-        return reply.getvalue()
+        raise_transport_fault(fault)
+        return Reply(body=reply.getvalue(), fault=fault)
 
     def _open(self, request, user, is_warehouse):
         for name in request.configuration:
@@ -142,7 +148,7 @@ class ThriftService:
             case "GetResultSetMetadata":
                 return operation.metadata()
             case "FetchResults":
-                return operation.page(request.maxRows)
+                return operation.page(min(request.maxRows, self.page_rows))
             case "CloseOperation":
                 del self._operations[key]
         operation.cancel()
@@ -158,7 +164,8 @@ class ThriftService:
             direct = t.TSparkDirectResults(operation.status())
             if operation.rows is not None:
                 direct.resultSetMetadata = operation.metadata()
-                direct.resultSet = operation.page(request.getDirectResults.maxRows)
+                most_rows = min(request.getDirectResults.maxRows, self.page_rows)
+                direct.resultSet = operation.page(most_rows)
                 if not direct.resultSet.hasMoreRows:
                     direct.closeOperation = t.TCloseOperationResp(_OK)
                     self._operations.pop(handle.guid, None)

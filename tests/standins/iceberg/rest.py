@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote
 from uuid import uuid4
 
 from tests.standins.control import Control, Fault
-from tests.standins.loopback import Interrupted, json_reply, raise_transport_fault, serving
+from tests.standins.loopback import Interrupted, as_page, json_reply, raise_transport_fault, serving
 from tests.support.systems import SECRET
 
 CLIENT = "nilus"
@@ -32,6 +32,7 @@ class RestServer:
 
     def __init__(self):
         self.control = Control()
+        self.pages = Control()  # of a listing's pages after the first
         self.requests = []
         self.namespaces = {}  # properties, by tuple
         self.tables, self.views = {}, {}  # metadata, by namespace and then name
@@ -75,7 +76,8 @@ class RestServer:
         route = re.fullmatch(r"/v1/([^/]+)/namespaces((?:/[^/]+){0,3})", request.path)
         if not route or route[1] not in self.warehouses:
             raise _error(404, "NotFoundException", "no such route")
-        return json_reply(self._read(request, *map(unquote, route[2].split("/")[1:])))
+        reply = json_reply(self._read(request, *map(unquote, route[2].split("/")[1:])))
+        return as_page(reply, self.pages) if request.query.get("pageToken") else reply
 
     def _token(self, request):
         form = dict(parse_qsl(request.body.decode()))

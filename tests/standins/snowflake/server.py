@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from uuid import uuid4
 
 from tests.standins.control import Control, Fault
-from tests.standins.loopback import Reply, json_reply, raise_transport_fault, serving
+from tests.standins.loopback import Reply, as_page, json_reply, raise_transport_fault, serving
 from tests.standins.snowflake import engine, results
 from tests.standins.snowflake.logins import Logins
 from tests.standins.snowflake.state import Session, SqlError, missing
@@ -41,14 +41,17 @@ class _Running:
 class Server:
     port = None
     chunk_rows = 20_000
+    answers_later = False  # as for any statement that takes over 45 seconds
 
     def __init__(self, account, logins):
         self.account, self.logins = account, logins
         self.control = Control()
+        self.pages = Control()  # of a result's later chunks, and of polls for it
         self.requests = []  # the path of each
         self.login_requests = []
         self.errors = []  # each statement that failed, and why
         self._sessions, self._running, self._chunks = {}, {}, {}
+        self._answers = {}
         self._session_ids = itertools.count(10**12)
 
     @property
@@ -69,14 +72,17 @@ class Server:
         if path == "/oauth/token-request":
             return self.logins.issue_token(request)
         if path in self._chunks:
-            return Reply(200, self._chunks[path], {"Content-Encoding": "gzip"})
+            return as_page(Reply(200, self._chunks[path], {"Content-Encoding": "gzip"}), self.pages)
         if not path.startswith(("/session", "/queries", "/telemetry")):
             return Reply(404)
         token = request.headers.get("Authorization", "").removeprefix("Snowflake Token=").strip('"')
         if (session := self._sessions.get(token)) is None:
             return _failure("390111", "Session no longer exists.")
         if path == "/queries/v1/query-request":
-            return self._query(session, request)
+            reply = self._query(session, request)
+            return self._postpone(reply) if self.answers_later else reply
+        if path in self._answers:
+            return as_page(self._answers[path], self.pages)
         if path == "/queries/v1/abort-request":
             if running := self._running.get(json.loads(request.body)["requestId"]):
                 running.stop()
@@ -147,6 +153,12 @@ class Server:
         data |= {"queryId": query_id, "statementTypeId": 0x1000 if is_query else 0x4400}
         data |= {"finalDatabaseName": session.database, "finalSchemaName": session.schema}
         return _success(data | {"parameters": _parameters(session)})
+
+    def _postpone(self, reply):
+        query_id = json.loads(reply.body)["data"]["queryId"]
+        self._answers[path := f"/queries/{query_id}/result"] = reply
+        data = {"queryId": query_id, "getResultUrl": path}
+        return json_reply({"success": True, "code": "333334", "message": None, "data": data})
 
     def _run(self, session, sql, request_id, seconds):
         running = self._running[request_id] = _Running(session, self.account.cursor())
