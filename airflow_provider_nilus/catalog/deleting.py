@@ -1,7 +1,7 @@
 """Delete any number of rows in short transactions. Foreign keys take along what hangs on them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import sqlalchemy as sa
 
@@ -28,6 +28,11 @@ def references_to(table: sa.Table) -> list[sa.Column[int]]:
 def with_key(table: sa.Table, names: Sequence[str]) -> Condition:
     """For a statement that is run once for each key."""
     return sa.and_(*(table.c[name] == sa.bindparam(name) for name in names))
+
+
+def among(column: sa.ColumnElement[int], ids: Iterable[int]) -> Condition:
+    """For `delete_rows`: SQLAlchemy allows no IN list in a statement that is run for each key."""
+    return sa.or_(sa.false(), *(column == key for key in sorted(ids)))
 
 
 def in_batches(
@@ -69,8 +74,8 @@ def delete_entities(catalog: Catalog, condition: Condition) -> int:
     """Each goes whole, so that a run after an interruption finds no half of one."""
 
     def remove(connection: sa.Connection, keys: Sequence[Row]) -> int:
-        among = entities.c.id.in_([key["id"] for key in keys])
-        gone = entities.delete().where(among, condition).returning(entities.c.id)
+        in_batch = entities.c.id.in_([key["id"] for key in keys])
+        gone = entities.delete().where(in_batch, condition).returning(entities.c.id)
         ids = connection.scalars(gone).all()
         # SQLite's full-text index can have no foreign key.
         connection.execute(search_words.delete().where(search_words.c.rowid.in_(ids)))

@@ -153,7 +153,7 @@ def _long_dropped(service_id: int, level: Level, cutoff: datetime) -> Condition:
     )
 
 
-def delete_superseded_runs(catalog: Catalog, among: Condition) -> int:
+def delete_superseded_runs(catalog: Catalog, condition: Condition) -> int:
     """Keeps each stage's newest run and newest success, for each pipeline and source."""
     runs, later = stage_runs.c, stage_runs.alias().c
     is_superseded = sa.exists().where(
@@ -166,4 +166,4 @@ def delete_superseded_runs(catalog: Catalog, among: Condition) -> int:
         | runs.error.is_not(None),
     )
     # Runs are written under the lock of no service.
-    return delete_rows(catalog.for_service(0), stage_runs, among & is_superseded)
+    return delete_rows(catalog.for_service(0), stage_runs, condition & is_superseded)

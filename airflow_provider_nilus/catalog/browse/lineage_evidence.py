@@ -104,7 +104,7 @@ def names_hidden_table(view: View, target_id: int, sql: str) -> bool:
     Edges miss a statement's other targets and what it names without using, so its words are
     looked up as well. In doubt the answer is yes.
     """
-    if view.viewer.readable_dags is None:
+    if view.viewer.is_administrator:
         return False
     feeds = entities.c.id.in_(sa.select(edges.c.source_id).where(edges.c.target_id == target_id))
     known = sa.select(entities.c.name, entities.c.service_id, may_show(view, entities))
@@ -116,7 +116,7 @@ def names_hidden_table(view: View, target_id: int, sql: str) -> bool:
 
 def spells_hidden_table(view: View, sql: str, service_ids: set[int], shown: list[str]) -> bool:
     """Whether a word of it is a hidden table's name. One of `shown` counts only with its schema."""
-    if view.viewer.readable_dags is None:
+    if view.viewer.is_administrator:
         return False
     explained = {name.lower() for name in shown}
     words = {*_WORD.findall(sql), *("".join(quoted) for quoted in _QUOTED.findall(sql))}

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import Row
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.deleting import (
+    among,
     delete_entities,
     delete_rows,
     in_batches,
@@ -32,10 +33,10 @@ def remove(catalog: Catalog, extent: Extent) -> None:
         _empty(catalog.for_service(service_id), extent)
     for reference in references_to(pipelines):
         if reference.table is not stage_runs:
-            delete_rows(catalog, reference.table, reference.in_(extent.pipeline_ids))
+            delete_rows(catalog, reference.table, among(reference, extent.pipeline_ids))
     # The newest runs go last of all, since they say what is left to purge.
     runs = stage_runs.c
-    ours = runs.pipeline_id.in_(extent.pipeline_ids) | runs.service_id.in_(extent.service_ids)
+    ours = among(runs.pipeline_id, extent.pipeline_ids) | among(runs.service_id, extent.service_ids)
     delete_superseded_runs(catalog, ours)
     with catalog.write() as connection:
         connection.execute(pipelines.delete().where(pipelines.c.id.in_(extent.pipeline_ids)))
@@ -49,7 +50,7 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
     service_id = catalog.service_id
     is_whole = service_id in extent.service_ids
     # First forget what was read, so that a later run would read it again.
-    read = sa.true() if is_whole else coverage.c.pipeline_id.in_(extent.pipeline_ids)
+    read = sa.true() if is_whole else among(coverage.c.pipeline_id, extent.pipeline_ids)
     delete_rows(catalog, coverage, (coverage.c.service_id == service_id) & read)
     here = entities.c.service_id == service_id
     if not is_whole:
@@ -58,7 +59,8 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
         return
     with catalog.write() as connection:
         traced = edge_targets.c.target_id.in_(sa.select(entities.c.id).where(here))
-        connection.execute(edge_targets.update().where(traced).values(view_digest=None))
+        views = edge_targets.update().where(traced, edge_targets.c.view_digest.is_not(None))
+        connection.execute(views.values(view_digest=None))
     delete_entities(catalog, here)
     for reference in references_to(services):
         if reference.table not in (entities, stage_runs):
@@ -71,8 +73,8 @@ def _leave_names(catalog: Catalog, condition: sa.ColumnElement[bool]) -> None:
     owned = [reference for reference in references_to(entities) if reference not in _MENTIONS]
 
     def strip(connection: sa.Connection, keys: Sequence[Row]) -> int:
-        among = entities.c.id.in_([key["id"] for key in keys])
-        update = entities.update().where(among, condition).returning(entities.c.id)
+        in_batch = entities.c.id.in_([key["id"] for key in keys])
+        update = entities.update().where(in_batch, condition).returning(entities.c.id)
         ids = connection.scalars(update.values(**bare, kind=TableKind.UNKNOWN.value)).all()
         for reference in *owned, search_words.c.rowid:
             connection.execute(sa.delete(reference.table).where(reference.in_(ids)))
