@@ -18,26 +18,28 @@ class Sighting(NamedTuple):
     level: Level
     name: TableName
     missing_since: datetime | None
+    is_dropped: bool  # by another pipeline
 
 
 def sightings_of(survey: Survey) -> list[Sighting]:
-    """The live entities of the service that this pipeline has seen."""
+    """The entities of the service that this pipeline has seen, and not dropped."""
     query = (
         sa.select(
-            *entities.c["id", "level", "database", "schema", "name"], sightings.c.missing_since
+            *entities.c["id", "level", "database", "schema", "name"],
+            sightings.c.missing_since,
+            entities.c.dropped_at,
         )
         .join_from(entities, sightings)
         .where(
             sightings.c.pipeline_id == survey.pipeline_id,
             entities.c.service_id == survey.service_id,
-            entities.c.dropped_at.is_(None),
             ~sightings.c.ended,
         )
     )
     with survey.catalog.read() as connection:
         return [
-            Sighting(key, Level(level), TableName(*name), missing_since)
-            for key, level, *name, missing_since in connection.execute(query)
+            Sighting(key, Level(level), TableName(*name), missing_since, bool(dropped_at))
+            for key, level, *name, missing_since, dropped_at in connection.execute(query)
         ]
 
 
@@ -58,7 +60,10 @@ def drop(survey: Survey, missing: Sequence[Sighting]) -> None:
         with survey.catalog.write() as connection:
             dropped = connection.execute(flag).all()
             end = sightings.update().values(ended=True, missing_since=survey.started_at)
-            connection.execute(end.where(_ours(survey, [row.id for row in dropped])))
+            gone = sa.select(entities.c.id).where(
+                entities.c.id.in_(batch), entities.c.dropped_at.is_not(None)
+            )
+            connection.execute(end.where(_ours(survey, list(connection.scalars(gone)))))
             survey.record(connection, [SchemaChange(row.id, Change.DROPPED) for row in dropped])
             reindex(connection, [row.id for row in dropped])
         survey.written.update(f"dropped {row.level}s" for row in dropped)

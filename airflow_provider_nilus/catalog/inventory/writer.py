@@ -69,10 +69,13 @@ class InventoryWriter:
         unknown = [found for name, found in batch.items() if name not in stored]
         new_ids = self._insert(connection, level, self._without_renames(connection, unknown))
         survey.seen.update(new_ids.values(), (row.id for row in stored.values()))
+        overtaken = [row for row in stored.values() if survey.is_outdated_by(row.observed_at)]
         stored = {n: row for n, row in stored.items() if not survey.is_outdated_by(row.observed_at)}
         pairs = [(row, batch[name]) for name, row in stored.items()]
         reworded = self._update(connection, level, pairs)
-        self._sight(connection, [*new_ids.values(), *(row.id for row in stored.values())])
+        # A later run's word on an object stands, but this pipeline has seen it all the same.
+        live = [*stored.values(), *(row for row in overtaken if not row.dropped_at)]
+        self._sight(connection, [*new_ids.values(), *(row.id for row in live)])
 
         columns: dict[int, Sequence[Column]] = {}
         replaced = set()
@@ -162,9 +165,10 @@ class InventoryWriter:
         return []
 
     def _sight(self, connection: sa.Connection, ids: list[int]) -> None:
-        pipeline_id = self._survey.pipeline_id
+        pipeline_id, since = self._survey.pipeline_id, sightings.c.missing_since
         query = sa.select(sightings.c.entity_id).where(
-            sightings.c.pipeline_id == pipeline_id, sightings.c.missing_since.is_(None)
+            sightings.c.pipeline_id == pipeline_id,
+            since.is_(None) | (since > self._survey.started_at),
         )
         sighted = {
             row.entity_id for row in select_in(connection, query, sightings.c.entity_id, ids)

@@ -16,7 +16,9 @@ MOST_DROPS_TRUSTED = 10
 
 
 def retire_missing(survey: Survey, walk: Walk, report: Report, *, confirmed: bool) -> None:
-    expected = [item for item in sightings_of(survey) if _was_looked_for(item, walk)]
+    sought = [item for item in sightings_of(survey) if _was_looked_for(item, walk)]
+    drop(survey, [item for item in sought if item.is_dropped and item.entity_id not in survey.seen])
+    expected = [item for item in sought if not item.is_dropped]
     missing = [item for item in expected if item.entity_id not in survey.seen]
     suspects = {} if confirmed else _mass_disappearances(expected, missing)
     overdue = survey.started_at - timedelta(days=HOLD_DAYS)
