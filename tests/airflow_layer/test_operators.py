@@ -94,7 +94,7 @@ def test_only_a_whole_run_replaces_an_older_one_which_is_not_retried(task):
         NilusUsageOperator(task_id="usage", source=SOURCE, dag=root.dag)
         return execute(root, hour, **conf)
 
-    run(2, check_only=True)
+    run(2, check_only=True, stages=["metadata"])
     run(3, table_pattern="ord")
     run(4, stages=["metadata"])
     assert run(1)["read"]["tables"] == 2

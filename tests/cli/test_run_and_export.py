@@ -45,6 +45,19 @@ def test_all_stages_fill_the_catalog_with_no_airflow_set_up(folder):
     assert nilus(folder, "export").stdout == exported
 
 
+def test_a_long_stage_prints_its_progress(folder):
+    build_shop(folder / "data")
+    script = (
+        "from airflow_provider_nilus import cli;"
+        "from airflow_provider_nilus.services import watching;"
+        "watching.PROGRESS_SECONDS = 0.001; cli.app()"
+    )
+    command = [sys.executable, "-c", script, "run", "shop.yaml", "--stage", "metadata"]
+    environment = os.environ | {"AIRFLOW__NILUS__CATALOG_URL": f"sqlite:///{folder}/nilus.db"}
+    printed = subprocess.check_output(command, cwd=folder, env=environment, text=True)
+    assert "metadata of shop after 0:00:0" in printed
+
+
 def test_a_failed_root_stops_the_run(folder):
     ran = nilus(folder, "run", "shop.yaml")
     assert ran.returncode == 1

@@ -108,6 +108,7 @@ def test_outcomes_tell_a_killed_run_from_a_running_one(warehouse):
         record(warehouse, "b", failures=[("t", "denied")]): "partly_failed",
         record(warehouse, "c", error="no grant"): "failed",
         record(warehouse, "d", error="stopped by SystemExit"): "killed",
+        record(warehouse, "e", error="replaced by the newer run f"): "replaced",
         record(warehouse, "over", ends=False): "killed",
         record(warehouse, "busy", ends=False): "killed",  # and then retried
         record(warehouse, "busy", ends=False): "running",
