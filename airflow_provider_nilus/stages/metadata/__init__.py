@@ -28,6 +28,7 @@ def run(context: StageContext) -> None:
         retire_missing(survey, walk, report, confirmed=context.job.confirm_drops)
     if not report.read["tables"] and not report.written["dropped tables"]:
         raise NothingDoneError(walk.why_nothing())
+    context.progress.begin("pruning old history")
     pruned = prune(context.catalog, context.job.retention_days, context.started_at.date())
     report.written.update({f"pruned {what}": count for what, count in pruned.items()})
 
