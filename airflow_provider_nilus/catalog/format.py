@@ -76,7 +76,7 @@ def _check_database(catalog: Catalog, connection: sa.Connection) -> None:
     if catalog.is_sqlite:
         _require_version("SQLite", sqlite3.sqlite_version_info, _OLDEST_SQLITE)
     else:
-        version = connection.dialect.server_version_info or ()
+        version = tuple(map(int, connection.dialect.server_version_info or ()))
         _require_version("PostgreSQL", version, _OLDEST_POSTGRES)
     asked = "PRAGMA encoding" if catalog.is_sqlite else "SHOW server_encoding"
     if (encoding := connection.exec_driver_sql(asked).scalar()) not in ("UTF8", "UTF-8"):

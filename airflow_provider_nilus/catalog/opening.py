@@ -65,6 +65,7 @@ def _migrate(catalog: Catalog) -> None:
 def _make_schema(catalog: Catalog, connection: sa.Connection) -> None:
     """CREATE SCHEMA IF NOT EXISTS would need the right to create even where one was made for us."""
     exists = sa.inspect(connection).has_schema(POSTGRES_SCHEMA)
+    right: sa.ColumnElement[bool]
     if exists:
         may_use = sa.func.has_schema_privilege(POSTGRES_SCHEMA, "USAGE", type_=sa.Boolean)
         right = may_use & sa.func.has_schema_privilege(POSTGRES_SCHEMA, "CREATE")

@@ -78,7 +78,7 @@ def losses_of(connection: sa.Connection, extent: Extent) -> Losses:
                 "logged edits": rows(edit_log.c.table_id),
             }
         ),
-        links_cut=_links_cut(connection, taken, named),
+        links_cut=_links_cut(connection, extent, taken, named),
         names_kept=count(named),
     )
 
@@ -87,7 +87,9 @@ def _some(counts: dict[str, int]) -> dict[str, int]:
     return {what: count for what, count in counts.items() if count}
 
 
-def _links_cut(connection: sa.Connection, taken: Query, named: Query) -> dict[str, int]:
+def _links_cut(
+    connection: sa.Connection, extent: Extent, taken: Query, named: Query
+) -> dict[str, int]:
     source, target = edges.c.source_id, edges.c.target_id
     links = sa.union(
         sa.select(source.label("end"), target).where(target.in_(taken)),
@@ -98,7 +100,7 @@ def _links_cut(connection: sa.Connection, taken: Query, named: Query) -> dict[st
         sa.select(services.c.name, sa.func.count())
         .join_from(links, end, end.c.id == links.c.end)
         .join(services, services.c.id == end.c.service_id)
-        .where(end.c.id.not_in(taken))
+        .where(~extent.takes(end))
         .group_by(services.c.name)
     )
     return dict(sorted((name, count) for name, count in connection.execute(query)))

@@ -20,7 +20,8 @@ from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.lineage import edge_targets, edges
 from airflow_provider_nilus.catalog.tables.runs import pipelines, services, stage_runs
 from airflow_provider_nilus.catalog.tables.search import search_words
-from airflow_provider_nilus.catalog.tables.usage import join_usage
+from airflow_provider_nilus.catalog.tables.usage import join_usage, shape_texts, shape_usage
+from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.inventory import TableKind
 
 # These rows belong to another table, and only mention the one that they point at.
@@ -56,6 +57,7 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
     if not is_whole:
         _leave_names(catalog, here & extent.leaves_the_name())
         delete_entities(catalog, here & extent.takes())
+        _delete_unused_texts(catalog)
         return
     with catalog.write() as connection:
         traced = edge_targets.c.target_id.in_(sa.select(entities.c.id).where(here))
@@ -67,6 +69,17 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
             delete_rows(catalog, reference.table, reference == service_id)
 
 
+def _delete_unused_texts(catalog: Catalog) -> None:
+    ours = shape_texts.c.service_id == catalog.service_id
+    used = sa.select(shape_usage.c.shape).join(entities)
+    used = used.where(entities.c.service_id == catalog.service_id)
+    with catalog.read() as connection:
+        unused = connection.scalars(sa.select(shape_texts.c.shape).where(ours).except_(used)).all()
+    for batch in batches(unused):
+        with catalog.write() as connection:
+            connection.execute(shape_texts.delete().where(ours, shape_texts.c.shape.in_(batch)))
+
+
 def _leave_names(catalog: Catalog, condition: sa.ColumnElement[bool]) -> None:
     """Make the tables what they would be if lineage alone had named them."""
     bare = {column.name: None for column in entities.c if column.nullable}
@@ -76,8 +89,9 @@ def _leave_names(catalog: Catalog, condition: sa.ColumnElement[bool]) -> None:
         in_batch = entities.c.id.in_([key["id"] for key in keys])
         update = entities.update().where(in_batch, condition).returning(entities.c.id)
         ids = connection.scalars(update.values(**bare, kind=TableKind.UNKNOWN.value)).all()
-        for reference in *owned, search_words.c.rowid:
-            connection.execute(sa.delete(reference.table).where(reference.in_(ids)))
+        for reference in owned:
+            connection.execute(reference.table.delete().where(reference.in_(ids)))
+        connection.execute(search_words.delete().where(search_words.c.rowid.in_(ids)))
         return len(ids)
 
     in_batches(catalog, entities, condition, strip)
