@@ -58,15 +58,19 @@ def connection_fields(connection: Any) -> dict[str, Any]:
 
 def _setting(section: str, key: str) -> str | None:
     from airflow.configuration import conf
+    from airflow.providers_manager import ProvidersManager
 
-    conf.load_providers_configuration()  # only declared secrets may come from `_cmd` or `_secret`
+    # Only declared secrets may come from `_cmd` or `_secret`.
+    ProvidersManager().initialize_providers_configuration()
     return conf.get(section, key, fallback=None)
 
 
 def _connection(*spellings: str) -> dict[str, Any] | None:
     from airflow.configuration import ensure_secrets_loaded
+    from airflow.models import import_all_models
     from airflow.secrets.metastore import MetastoreBackend
 
+    import_all_models()  # Airflow 3.1 cannot make a Connection until its relations are known
     for conn_id in spellings:
         for backend in ensure_secrets_loaded():
             if isinstance(backend, MetastoreBackend) and not _open_database():
