@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 import sqlalchemy as sa
 
@@ -16,6 +20,7 @@ from airflow_provider_nilus.model.errors import NilusError, SettingsError
 from airflow_provider_nilus.model.scope import Scope
 from airflow_provider_nilus.model.tags import Decision, Label
 from tests.support.history import contents, table_ids, upstream
+from tests.support.pages import DAGS
 from tests.support.query_log import append, days_ago
 from tests.support.rows import give_verdict
 from tests.support.warehouse import Warehouse
@@ -167,3 +172,12 @@ def test_a_bad_retention_is_refused(monkeypatch, text):
     monkeypatch.setenv("AIRFLOW__NILUS__RETENTION_DAYS", text)
     with pytest.raises(SettingsError, match=r"retention_days cannot be .* from 31 to 36500"):
         retention_days()
+
+
+def test_nilus_run_prunes_to_the_setting(used, monkeypatch):
+    file = used.folder / "shop.yaml"
+    file.write_text((DAGS / "shop.yaml").read_text().replace("data/", "").replace("raw", "main"))
+    monkeypatch.setenv("AIRFLOW__NILUS__CATALOG_URL", used.catalog_url)
+    monkeypatch.setenv("AIRFLOW__NILUS__RETENTION_DAYS", "40")
+    command = [Path(sys.executable).with_name("nilus"), "run", file, "--stage", "metadata"]
+    assert "pruned table days 2" in subprocess.check_output(command, text=True)

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_typing_its_name_purges_a_source(tab):
     gone, kept = (source["name"] for source in tab.get("/sources")["items"])
     frame = tab.open("/")
