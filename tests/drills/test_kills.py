@@ -2,16 +2,19 @@
 
 import os
 import random
+import time
 
 import psutil
 import pytest
 
+from airflow_provider_nilus.model.kinds import Stage
 from tests.drills import workload
 from tests.drills.processes import (
     PATIENCE_SECONDS,
     Task,
     at_each_statement,
     begins_write,
+    run,
     run_until_killed,
 )
 
@@ -65,6 +68,23 @@ def test_a_killed_stage_leaves_no_trace_after_its_retry(kind, drill_on, temp_fol
                 assert not list(temp_folder.iterdir())
                 assert not drill.run(stage, catalog).failures
                 assert not drill.differences(catalog), f"{stage} was killed at {point}"
+
+
+def _run_and_never_write_edges(*arguments):
+    with at_each_statement(lambda sql: "INTO edge" in sql and time.sleep(PATIENCE_SECONDS)):
+        run(*arguments, threads=2)
+
+
+def test_parsers_end_with_a_task_that_is_killed(drill_on):
+    drill = drill_on("duckdb")
+    drill.run(Stage.METADATA)
+    task = Task(_run_and_never_write_edges, drill.endpoint, drill.catalog, Stage.LINEAGE)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (parsers := task.offspring()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    task.kill()
+    assert parsers
+    _wait_for_no_offspring(task)
 
 
 def _wait_for_no_offspring(task):

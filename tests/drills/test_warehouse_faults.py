@@ -80,7 +80,7 @@ def test_a_result_that_keeps_breaking_off_fails_the_stage_for_a_retry(kind, dril
     for stage in drill.stages:
         _paged(drill)
         for fault in BREAKS if stage in _paging_stages(drill) else ():
-            with pytest.raises(PassingError, match="Snowflake|127.0.0.1|REST catalog"):
+            with pytest.raises(PassingError, match=r"Snowflake|127\.0\.0\.1|REST catalog"):
                 _disturb(drill, stage, fault)
         assert not drill.run(stage).failures
     assert not drill.differences()
