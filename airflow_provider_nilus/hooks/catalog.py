@@ -27,7 +27,7 @@ def catalog_url() -> str:
             )
         return _url_of(connection)
     if url := setting("nilus", "catalog_url"):
-        return url
+        return url.strip()  # from a `_CMD` variable, it ends in the newline that was printed
     if executor := _remote_executor():
         raise SettingsError(
             f"{executor} runs tasks on other machines, which cannot share the default SQLite "

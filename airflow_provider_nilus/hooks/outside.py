@@ -61,7 +61,7 @@ def _setting(section: str, key: str) -> str | None:
     from airflow.providers_manager import ProvidersManager
 
     # Only declared secrets may come from `_cmd` or `_secret`.
-    ProvidersManager().initialize_providers_configuration()
+    ProvidersManager().initialize_providers_configuration()  # type: ignore[no-untyped-call]
     return conf.get(section, key, fallback=None)
 
 
@@ -70,7 +70,8 @@ def _connection(*spellings: str) -> dict[str, Any] | None:
     from airflow.models import import_all_models
     from airflow.secrets.metastore import MetastoreBackend
 
-    import_all_models()  # Airflow 3.1 cannot make a Connection until its relations are known
+    # Airflow 3.1 cannot make a Connection until its relations are known.
+    import_all_models()  # type: ignore[no-untyped-call]
     for conn_id in spellings:
         for backend in ensure_secrets_loaded():
             if isinstance(backend, MetastoreBackend) and not _open_database():
