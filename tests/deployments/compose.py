@@ -18,7 +18,7 @@ from tests.support.postgres import running_postgres
 
 
 def compose_config(folder):
-    """The ended `docker compose config`, with the .env in this folder."""
+    """Run `docker compose config`, with the .env that this folder may have."""
     has_plugin = shutil.which("docker") and not subprocess.call(["docker", "compose", "version"])
     program = ["docker", "compose"] if has_plugin else ["docker-compose"]
     require(shutil.which(program[0]), "Docker Compose is not installed")

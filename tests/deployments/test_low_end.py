@@ -14,7 +14,7 @@ import pytest
 from airflow_provider_nilus.demo.rest import RestClient
 from airflow_provider_nilus.services.export import export_tables
 from tests.deployments.demo import nilus_ui, run_the_demo
-from tests.deployments.environments import CHECKOUT, new_environment, uv
+from tests.deployments.environments import CHECKOUT, new_environment, run, uv
 from tests.deployments.pages import assert_serves_the_demo
 from tests.standins.snowflake import system as snowflake
 from tests.support.leaks import contents, leaked_forms
@@ -43,7 +43,7 @@ def airflow(tmp_path_factory):
             api.log_in("admin", password)
             ui.wait_for("the new DAG", partial(api.dag, "sales"))
             yield SimpleNamespace(
-                home=home, url=url, password=password, api=api, wait_for=ui.wait_for
+                home=home, shell=shell, url=url, password=password, api=api, wait_for=ui.wait_for
             )
 
 
@@ -84,8 +84,10 @@ def test_a_broken_file_is_a_failing_dag_that_carries_the_error(airflow):
     [dag] = api.get("dags", tags="nilus-broken")["dags"]
     assert re.match(error, dag["description"])
     runs = f"dags/{dag['dag_id']}/dagRuns"
-    [run] = airflow.wait_for("its run to fail", lambda: api.get(runs, state="failed")["dag_runs"])
-    log = api.log(f"{runs}/{run['dag_run_id']}", "fix-the-file")
+    [failed] = airflow.wait_for(
+        "its run to fail", lambda: api.get(runs, state="failed")["dag_runs"]
+    )
+    log = api.log(f"{runs}/{failed['dag_run_id']}", "fix-the-file")
     [cause] = [cause["exc_value"] for line in log for cause in line.get("error_detail") or ()]
     assert re.match(error, cause)
 
@@ -99,9 +101,11 @@ def test_a_connection_of_the_official_provider_serves_all_five_stages(airflow, t
         connection = {"connection_id": "depot", "conn_type": "snowflake", **login}
         api.call("POST", "connections", connection | {"extra": json.dumps(system.server.options)})
         api.unpause("sales")
-        run = api.trigger("sales")
-        airflow.wait_for("the run", lambda: api.outcome(run))
-    assert [task["state"] for task in api.tasks(run).values()] == ["success"] * 5
+        started = api.trigger("sales")
+        airflow.wait_for("the run", lambda: api.outcome(started))
+        shell = airflow.shell | {"AIRFLOW_HOME": str(airflow.home)}
+        run("nilus", "check", airflow.home / "dags/sales.yaml", env=shell)
+    assert [task["state"] for task in api.tasks(started).values()] == ["success"] * 5
     tables = {t["name"].lower(): t for t in export_tables(f"sqlite:///{airflow.home}/nilus.db")}
     assert [name.lower().split(".")[1:] for name in tables["totals"]["upstream"]] == [
         ["sales", "people"]
@@ -110,3 +114,11 @@ def test_a_connection_of_the_official_provider_serves_all_five_stages(airflow, t
     assert all(column["profile"] for column in tables["people"]["columns"])
     assert not leaked_forms(SECRET, contents(airflow.home / "logs"))
     assert_serves_the_demo(airflow.url, airflow.password)  # now with a schedule to show
+
+
+def test_the_command_line_takes_the_catalog_from_a_command(airflow, tmp_path):
+    variables = {
+        "AIRFLOW_HOME": str(tmp_path),
+        "AIRFLOW__NILUS__CATALOG_URL_CMD": f"echo sqlite:///{airflow.home}/nilus.db",
+    }
+    assert "mailing_list" in run("nilus", "export", env=airflow.shell | variables)
