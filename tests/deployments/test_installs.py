@@ -22,7 +22,7 @@ def test_a_wheel_built_from_the_source_archive(tmp_path):
 def test_a_git_url_with_the_newest_dependencies(tmp_path):
     """This installs the last commit, not the files as they are now."""
     require((CHECKOUT / ".git").exists(), "this is not a git checkout")
-    with new_environment(tmp_path, f"git+{CHECKOUT.as_uri()}") as shell:
+    with new_environment(tmp_path, f"airflow-provider-nilus @ git+{CHECKOUT.as_uri()}") as shell:
         run_the_demo(tmp_path, shell)
         with nilus_ui(tmp_path, shell) as (_, url, password):
             assert_serves_the_demo(url, password)
