@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from tests.support.machine import free_port, require
 
 
-def _programs():
+def server_programs():
     on_path = shutil.which("initdb")
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     found = Path(on_path) if on_path else debian[-1] if debian else None
@@ -29,7 +29,7 @@ def running_postgres():
 @contextmanager
 def controlled_postgres():
     """Yields that `url`, with `stop(mode)` and `start()`. Leave the server running."""
-    programs, port = _programs(), free_port()
+    programs, port = server_programs(), free_port()
     user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with tempfile.TemporaryDirectory(prefix="nilus-postgres-") as folder:
         if user:
