@@ -16,7 +16,9 @@ def server_programs():
     on_path = shutil.which("initdb")
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     found = Path(on_path) if on_path else debian[-1] if debian else None
-    return require(found, "PostgreSQL's server programs (initdb) are not installed").parent
+    return (
+        require(found, "PostgreSQL's server programs (initdb) are not installed").resolve().parent
+    )
 
 
 @contextmanager
