@@ -29,8 +29,19 @@ def _counts() -> list[sa.Column[Any]]:
     ]
 
 
-table_usage = _daily("table_usage", *_counts(), sa.Column("digest", TEXT, nullable=False))
-column_usage = _daily("column_usage", sa.Column("column_name", TEXT, primary_key=True), *_counts())
+def _uses() -> sa.Column[Any]:
+    """Of the reads, direct or through views, those that are an end in themselves.
+
+    Upkeep (a table's own build, dbt's tests) is not, nor is a read that only feeds another table of
+    the catalog: whether that one is used shows downstream.
+    """
+    return sa.Column("uses", sa.BigInteger, nullable=False, default=0)
+
+
+table_usage = _daily("table_usage", *_counts(), _uses(), sa.Column("digest", TEXT, nullable=False))
+column_usage = _daily(
+    "column_usage", sa.Column("column_name", TEXT, primary_key=True), *_counts(), _uses()
+)
 user_usage = _daily("user_usage", sa.Column("user_name", TEXT, primary_key=True), *_counts())
 
 shape_usage = _daily(
@@ -50,7 +61,21 @@ join_usage = _daily(
     sa.Column("runs", sa.BigInteger, nullable=False),
 )
 
-DAILY_TABLES = table_usage, column_usage, user_usage, shape_usage, join_usage
+# What statements say of their origin. A part that they leave out is empty.
+task_usage = _daily(
+    "task_usage",
+    sa.Column("dag_id", TEXT, primary_key=True),
+    sa.Column("task_id", TEXT, primary_key=True),
+    sa.Column("model", TEXT, primary_key=True),  # dbt's node id
+    sa.Column("reads", sa.BigInteger, nullable=False),  # direct and through views
+    sa.Column("writes", sa.BigInteger, nullable=False),
+    sa.Column("seconds", sa.Double),  # spent on building the table
+    sa.Column("last_used_at", Moment, nullable=False),
+    sa.Column("last_run_id", TEXT),
+)
+sa.Index(None, task_usage.c.dag_id, task_usage.c.task_id)
+
+DAILY_TABLES = table_usage, column_usage, user_usage, shape_usage, join_usage, task_usage
 
 shape_texts = sa.Table(
     "shape_texts",

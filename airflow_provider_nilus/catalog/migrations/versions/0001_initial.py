@@ -147,6 +147,7 @@ def upgrade() -> None:
         sa.Column("view_reads", sa.BigInteger, nullable=False),
         sa.Column("users", sa.Integer, nullable=False),
         sa.Column("last_used_at", sa.DateTime, nullable=False),
+        sa.Column("uses", sa.BigInteger, nullable=False),
         _belongs("table_id", "entities", "fk_column_usage_table_id"),
         sa.PrimaryKeyConstraint("table_id", "day", "column_name", name="pk_column_usage"),
     )
@@ -316,10 +317,29 @@ def upgrade() -> None:
         sa.Column("view_reads", sa.BigInteger, nullable=False),
         sa.Column("users", sa.Integer, nullable=False),
         sa.Column("last_used_at", sa.DateTime, nullable=False),
+        sa.Column("uses", sa.BigInteger, nullable=False),
         sa.Column("digest", sa.Text, nullable=False),
         _belongs("table_id", "entities", "fk_table_usage_table_id"),
         sa.PrimaryKeyConstraint("table_id", "day", name="pk_table_usage"),
     )
+    op.create_table(
+        "task_usage",
+        sa.Column("table_id", ID, nullable=False),
+        sa.Column("day", sa.Date, nullable=False),
+        sa.Column("dag_id", sa.Text, nullable=False),
+        sa.Column("task_id", sa.Text, nullable=False),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("reads", sa.BigInteger, nullable=False),
+        sa.Column("writes", sa.BigInteger, nullable=False),
+        sa.Column("seconds", sa.Double),
+        sa.Column("last_used_at", sa.DateTime, nullable=False),
+        sa.Column("last_run_id", sa.Text),
+        _belongs("table_id", "entities", "fk_task_usage_table_id"),
+        sa.PrimaryKeyConstraint(
+            "table_id", "day", "dag_id", "task_id", "model", name="pk_task_usage"
+        ),
+    )
+    op.create_index("ix_task_usage_dag_id_task_id", "task_usage", ["dag_id", "task_id"])
     op.create_table(
         "user_usage",
         sa.Column("table_id", ID, nullable=False),
