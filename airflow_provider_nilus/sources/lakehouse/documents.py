@@ -19,10 +19,10 @@ _one_large_document = threading.Lock()
 
 
 class Document(BaseModel):
+    # No defer_build: threads that build a model at once can get its parent's validator.
     model_config = ConfigDict(
         alias_generator=lambda name: name.replace("_", "-"),
         coerce_numbers_to_str=True,
-        defer_build=True,
     )
 
 
