@@ -31,14 +31,14 @@ def demo(home: Home = DEFAULT_HOME, dags: Dags = None) -> None:
     """Catalog a sample shop and lakehouse through a private Airflow, and print what landed."""
     from airflow_provider_nilus.demo.airflow import PrivateAirflow
     from airflow_provider_nilus.demo.summary import print_summary
-    from airflow_provider_nilus.demo.tour import prepare, run_dags
+    from airflow_provider_nilus.demo.tour import prepare, take_tour
 
     _exit_on_signals()
     typer.echo("Preparing the sample shop and lakehouse ...")
     airflow = PrivateAirflow(home.expanduser(), prepare(home.expanduser(), dags))
     typer.echo("Starting Airflow ...")
     with airflow:
-        run_dags(airflow, typer.echo)
+        take_tour(airflow, typer.echo)
     print_summary(airflow.catalog_url)
     options = f" --home {home}" * (home != DEFAULT_HOME) + (f" --dags {dags}" if dags else "")
     typer.echo(f"\nSee the runs in Airflow: nilus ui{options}")

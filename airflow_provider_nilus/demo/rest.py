@@ -1,5 +1,6 @@
 """The few calls of Airflow's REST API that the demo makes."""
 
+from datetime import datetime
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -65,6 +66,10 @@ class RestClient:
         body = {"logical_date": logical_date, "conf": conf or {}}
         run = self.call("POST", f"dags/{dag_id}/dagRuns", body)
         return _run_path(dag_id, run["dag_run_id"])
+
+    def runs_since(self, dag_id: str, moment: datetime) -> list[str]:
+        runs = self.get(f"dags/{dag_id}/dagRuns", run_after_gte=moment.isoformat())["dag_runs"]
+        return [_run_path(dag_id, run["dag_run_id"]) for run in runs]
 
     def outcome(self, run: str) -> str | None:
         """`success` or `failed`, once the run has ended."""

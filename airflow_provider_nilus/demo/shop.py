@@ -1,6 +1,9 @@
 """A fictional shop in DuckDB. Its history is real: DuckDB logs the workload as it runs."""
 
+import json
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
@@ -27,11 +30,15 @@ _READS = (
     (4, "SELECT contact FROM mart.mailing_list WHERE is_vip LIMIT {n}"),
 )
 _NIGHTS = 2
+_DATABASE, _LOG = "shop.duckdb", "shop-queries.csv"
+
+BUILD_DAG = "shop-build"
+BUILD_TASKS = ("staging", "marts", "report")
 
 
 def build_shop(folder: Path) -> None:
     """Write shop.duckdb and shop-queries.csv into `folder`, unless they are there."""
-    database, log = folder / "shop.duckdb", folder / "shop-queries.csv"
+    database, log = folder / _DATABASE, folder / _LOG
     if database.exists():
         return
     # Built aside, so that an interrupted build is not taken for a whole one.
@@ -40,25 +47,51 @@ def build_shop(folder: Path) -> None:
     for leftover in log, *draft.parent.iterdir():
         leftover.unlink(missing_ok=True)
     with duckdb.connect(draft) as connection:
-        connection.execute(_script("shop_data.sql"))
-        connection.execute(
-            "CALL enable_logging('QueryLog', storage='file', storage_path=?)", [str(log)]
-        )
+        connection.execute(script("data"))
+    with _logged(draft, log) as connection:
         _run_workload(connection)
     draft.rename(database)
     draft.parent.rmdir()
 
 
+def run_build_task(folder: Path, task_id: str, run_id: str) -> None:
+    with _logged(folder / _DATABASE, folder / _LOG) as connection:
+        _run_as_task(connection, task_id, run_id)
+
+
+def migrate_shop(folder: Path) -> None:
+    with _logged(folder / _DATABASE, folder / _LOG) as connection:
+        connection.execute(script("migration"))
+
+
+def script(name: str) -> str:
+    return files(__package__).joinpath(f"shop_{name}.sql").read_text(encoding="utf-8")
+
+
+@contextmanager
+def _logged(database: Path, log: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    with duckdb.connect(database) as connection:
+        connection.execute(
+            "CALL enable_logging('QueryLog', storage='file', storage_path=?)", [str(log)]
+        )
+        yield connection
+
+
+def _run_as_task(database: duckdb.DuckDBPyConnection, task_id: str, run_id: str) -> None:
+    """The comment on each statement is all that the catalog needs to know whose it is."""
+    origin = json.dumps({"dag_id": BUILD_DAG, "task_id": task_id, "run_id": run_id})
+    comment = "/* " + origin.replace("/", r"\/") + " */"  # so that no run id can end it
+    with database.cursor() as connection:
+        for statement in connection.extract_statements(script(task_id)):
+            connection.execute(f"{comment} {statement.query}").fetchall()
+
+
 def _run_workload(database: duckdb.DuckDBPyConnection) -> None:
-    for _ in range(_NIGHTS):
-        with database.cursor() as connection:
-            connection.execute(_script("shop_models.sql"))
+    for night in range(_NIGHTS):
+        for task_id in BUILD_TASKS:
+            _run_as_task(database, task_id, f"night-{night + 1}")
     dice = random.Random(0)
     for times, query in _READS:
         with database.cursor() as connection:
             for _ in range(times):
                 connection.execute(query.format(n=dice.randint(1, 300))).fetchall()
-
-
-def _script(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -196,7 +196,7 @@ def test_the_demo_follows_its_runs_and_fails_with_the_cause(airflow):
     write_pipeline(airflow.dags / "lakehouse.yaml", kind="lakehouse")
     said = []
     with pytest.raises(NilusError, match="a DAG failed"):
-        run_dags(airflow, said.append)
+        run_dags(airflow, said.append, "shop", "lakehouse")
     [failure] = [line for line in said if " failed " in line]
     assert 'no Airflow Connection "depot"' in failure
     assert sum(" success " in line for line in said) == 5

@@ -72,7 +72,7 @@ def test_a_viewer_reads_and_cannot_edit(airflow):
 
 
 def test_each_file_is_one_dag_of_the_loader(airflow):
-    dags = airflow.api.get("dags")["dags"]
+    dags = [dag for dag in airflow.api.get("dags")["dags"] if "shop" not in dag["relative_fileloc"]]
     assert len(dags) == len(list((airflow.home / "dags").glob("*.yaml")))
     assert {dag["relative_fileloc"] for dag in dags} == {"nilus_dags.py"}
     assert airflow.api.dag("sales")["timetable_summary"] == "0 0 1 1 *, 0 0 1 7 *"
