@@ -87,7 +87,7 @@ def test_a_closed_port_is_a_passing_fault(system):
     with closing(socket.socket()) as unserved:
         unserved.bind((HOST, 0))
         port = unserved.getsockname()[1]
-        with pytest.raises(PassingError, match="no answer"), system.opened(port=port):
+        with pytest.raises(PassingError, match="no whole answer"), system.opened(port=port):
             pass
 
 
