@@ -37,6 +37,17 @@ def _publishing_ages(app: "ASGIApp") -> "ASGIApp":
     return publishing_ages(app)
 
 
+def _tables_tab(destination: str, query: str) -> Any:
+    return {
+        "name": "Tables",
+        "icon": _ICON,
+        "icon_dark_mode": _DARK_ICON,
+        "href": f"nilus/tasks?{query}",
+        "destination": destination,
+        "url_route": f"{destination.replace('_', '-')}-tables",
+    }
+
+
 class NilusPlugin(AirflowPlugin):
     name = "nilus"
     fastapi_apps = [{"app": _CatalogApp(), "url_prefix": "/nilus", "name": "Nilus catalog"}]  # noqa: RUF012
@@ -62,4 +73,7 @@ class NilusPlugin(AirflowPlugin):
             "url_route": "dag-catalog",
             "applies_to": {"tags.name": [DAG_TAG]},  # an Airflow without this shows it on all
         },
+        _tables_tab("dag", "dag_id={DAG_ID}"),
+        _tables_tab("task", "dag_id={DAG_ID}&task_id={TASK_ID}"),
+        _tables_tab("task_instance", "dag_id={DAG_ID}&task_id={TASK_ID}"),
     ]

@@ -17,6 +17,7 @@ from airflow_provider_nilus.cli import (
     search,
     show,
     source,
+    tasks,
     untraced,
     validate,
 )
@@ -67,6 +68,7 @@ for command in (
     search.search,
     show.show,
     lineage.lineage,
+    tasks.tasks,
     untraced.untraced,
     demo.demo,
     demo.ui,

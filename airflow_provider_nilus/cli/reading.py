@@ -1,19 +1,26 @@
 """What the commands that read the catalog share."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from airflow_provider_nilus.model.errors import NotFoundError
-from airflow_provider_nilus.model.report import printable
+from airflow_provider_nilus.model.paging import Page
+from airflow_provider_nilus.model.report import one_line, printable
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.view import View
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print what the API would answer.")]
+Days = Annotated[int, typer.Option(min=1, max=366, help="UTC days, today included.")]
+Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many to list.")]
+T = TypeVar("T")
+
+_WIDEST_ALIGNED = 40
 
 
 @contextmanager
@@ -44,3 +51,22 @@ def print_json(answer: object) -> None:
     from pydantic_core import to_jsonable_python
 
     typer.echo(json.dumps(to_jsonable_python(answer), indent=2))
+
+
+def print_page(page: Page[T], cells: Callable[[T], dict[str, str]], nothing: str) -> None:
+    """As a table. `cells` gives an item's by their headings."""
+    rows = [cells(item) for item in page.items]
+    lines = aligned([list(rows[0]), *(list(row.values()) for row in rows)]) if rows else [nothing]
+    for line in lines:
+        typer.echo(one_line(line))
+    if page.next_offset:
+        typer.echo("There are more; raise --limit.")
+
+
+def moment(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M} UTC"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [min(max(map(len, cells)), _WIDEST_ALIGNED) for cells in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, whole_catalog
+from airflow_provider_nilus.cli.reading import AsJson, aligned, print_json, whole_catalog
 from airflow_provider_nilus.model.report import one_line
+from airflow_provider_nilus.model.wording import some
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.columns import ColumnDetails
     from airflow_provider_nilus.catalog.browse.details import TableDetails
-
-_WIDEST_ALIGNED = 40
+    from airflow_provider_nilus.catalog.browse.tasks import TaskUse
 
 
 def show(
@@ -23,21 +23,24 @@ def show(
     from airflow_provider_nilus.catalog.browse.columns import list_columns
     from airflow_provider_nilus.catalog.browse.details import table_details
     from airflow_provider_nilus.catalog.browse.tables import find_table
+    from airflow_provider_nilus.catalog.browse.tasks import recent_tasks
     from airflow_provider_nilus.model.paging import Paging
 
     with whole_catalog() as view:
         about = table_details(view, find_table(view, table).id)
         columns = list_columns(view, about.table, Paging(0, about.column_count)).items
+        tasks = recent_tasks(view, about.table.id)
     if as_json:
-        print_json({**vars(about), "columns": columns})
+        print_json({**vars(about), "columns": columns, "tasks": tasks})
         return
     dropped = ", dropped" * about.table.dropped
     kind = about.table.kind.replace("_", " ")
     lines = [f"{about.table.full_name} ({kind} in {about.source}{dropped})"]
-    lines += _aligned([(f"  {name}", value) for name, value in _facts(about) if value])
+    facts = [*_facts(about), *_task_facts(tasks)]
+    lines += aligned([(f"  {name}", value) for name, value in facts if value])
     if columns:
         heads = ("COLUMN", "TYPE", "NULLS", "DISTINCT", "PII", "DESCRIPTION")
-        lines += ["", *_aligned([heads, *(row for each in columns for row in _rows(each))])]
+        lines += ["", *aligned([heads, *(row for each in columns for row in _rows(each))])]
     if about.definition:
         lines += ["", *about.definition.splitlines()]
     for line in lines:
@@ -59,6 +62,14 @@ def _facts(about: "TableDetails") -> Iterator[tuple[str, str | None]]:
     yield from about.properties.items()
 
 
+def _task_facts(tasks: "Sequence[TaskUse]") -> Iterator[tuple[str, str]]:
+    writers = [task.name for task in tasks if task.writes]
+    readers = [task.name for task in tasks if not task.writes]
+    for fact, names in ("written by", writers), ("read by", readers):
+        if names:
+            yield fact, some(names, 3)
+
+
 def _rows(column: "ColumnDetails") -> Iterator[tuple[str, ...]]:
     from airflow_provider_nilus.model.figures import figure, percent
 
@@ -72,8 +83,3 @@ def _rows(column: "ColumnDetails") -> Iterator[tuple[str, ...]]:
     yield column.name, column.type, nulls, distinct, labels, text or ""
     for field in column.fields:
         yield f"  {field.path}", field.type, "", "", "", field.comment or ""
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [min(max(map(len, cells)), _WIDEST_ALIGNED) for cells in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from threading import Lock
+from urllib.parse import quote
 
 import pendulum
 import sqlalchemy as sa
 from airflow.models.dag import DagModel
 from airflow.models.dagrun import DagRun
 from airflow.models.serialized_dag import SerializedDagModel
+from airflow.models.taskinstance import TaskInstance
 from airflow.timetables.base import DataInterval, TimeRestriction
 from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState
@@ -40,3 +42,29 @@ class AirflowScheduler(Scheduler):
         with create_session(scoped=False) as session:
             state = session.scalar(query)
         return None if state is None else state == DagRunState.RUNNING
+
+    def task_page(self, dag_id: str, task_id: str) -> str | None:
+        if (task_ids := self._task_ids(dag_id)) is None:
+            return None
+        return _path("dags", dag_id, *(("tasks", task_id) if task_id in task_ids else ()))
+
+    def run_page(self, dag_id: str, task_id: str, run_id: str) -> str | None:
+        if self.is_running(dag_id, run_id) is None:
+            return None
+        query = sa.select(TaskInstance.map_index).filter_by(
+            dag_id=dag_id, task_id=task_id, run_id=run_id
+        )
+        with create_session(scoped=False) as session:
+            index = session.scalar(query.limit(1))
+        run = _path("dags", dag_id, "runs", run_id)
+        return run if index is None else run + _path("tasks", task_id) + "/mapped" * (index >= 0)
+
+    @cached(TTLCache(4096, ttl=60), lock=Lock())
+    def _task_ids(self, dag_id: str) -> frozenset[str] | None:
+        with create_session(scoped=False) as session:
+            stored = SerializedDagModel.get(dag_id, session=session)
+            return None if stored is None else frozenset(stored.dag.task_ids)
+
+
+def _path(*parts: str) -> str:
+    return "".join(f"/{quote(part, safe='')}" for part in parts)

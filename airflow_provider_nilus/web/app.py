@@ -26,6 +26,7 @@ FEATURES = (
     "table",
     "review",
     "lineage",
+    "tasks",
     "purge",
     "api_docs",
 )

@@ -19,7 +19,7 @@ def assert_serves_the_demo(url, password):
 
         plugins = client.get("/api/v2/plugins").json()["plugins"]
         [views] = [plugin["external_views"] for plugin in plugins if plugin["name"] == "nilus"]
-        assert {view["destination"] for view in views} == {"nav", "dag"}
+        assert {view["destination"] for view in views} == {"nav", "dag", "task", "task_instance"}
         assert client.get("/nilus/static/base.css").content == (_STATIC / "base.css").read_bytes()
         assert "mailing_list" in client.get("/nilus/search?q=is_vip").text
         assert "page_views" in client.get("/nilus/search?q=visit_id").text

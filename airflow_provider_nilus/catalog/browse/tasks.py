@@ -1,14 +1,20 @@
 """Which tasks write and read which tables, by what their statements say of themselves."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, fields
+from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
-from airflow_provider_nilus.catalog.tables.usage import task_usage
+from airflow_provider_nilus.catalog.tables.inventory import entities
+from airflow_provider_nilus.catalog.tables.usage import table_usage, task_usage
+from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.queries import Window
+
+USUAL_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,36 @@ class TaskUse:
     @property
     def name(self) -> str:
         return task_name(self.dag_id, self.task_id, self.model)
+
+
+@dataclass(frozen=True)
+class TableTask:
+    table: TableRef
+    task: TaskUse
+
+
+@dataclass(frozen=True)
+class TaskFilter:
+    dag_id: str | None = None
+    task_id: str | None = None
+    model: str | None = None
+    table_id: int | None = None
+
+
+@dataclass(frozen=True)
+class DagUse:
+    dag_id: str
+    tasks: int
+    tables_written: int
+    tables_read: int
+    seconds: float | None
+    last_used_at: datetime
+
+
+def last_days(days: int) -> Window:
+    """That many UTC days, today included."""
+    today = datetime.now(UTC).date()
+    return Window(today - timedelta(days - 1), today)
 
 
 def task_name(dag_id: str, task_id: str, model: str) -> str:
@@ -48,6 +84,54 @@ def tasks_of(view: View, table_ids: Iterable[int], since: date) -> dict[int, lis
     for uses in found.values():
         uses.sort(key=lambda use: (-use.writes, -use.reads, use.name))
     return found
+
+
+def recent_tasks(view: View, table_id: int) -> list[TaskUse]:
+    """For a line about the table."""
+    since, _ = last_days(USUAL_DAYS)
+    return tasks_of(view, [table_id], since).get(table_id, [])
+
+
+def list_table_tasks(view: View, wanted: TaskFilter, days: int, paging: Paging) -> Page[TableTask]:
+    """Writes first, then by task and table."""
+    since, _ = last_days(days)
+    chosen = [task_usage.c[name] == v for name, v in vars(wanted).items() if v is not None]
+    totals = _totals(view, since).where(*chosen).subquery()
+    query = sa.select(*ref_fields(), totals).join_from(
+        totals, entities, entities.c.id == totals.c.table_id
+    )
+    query = query.order_by(
+        totals.c.writes == 0,
+        *totals.c["dag_id", "task_id", "model"],
+        *entities.c["database", "schema", "name", "id"],
+    )
+    rows = view.rows(query, paging)
+    return paging.page([TableTask(table_ref(row), _task_use(row)) for row in rows])
+
+
+def list_dags(view: View, days: int, paging: Paging) -> Page[DagUse]:
+    """By name. The one with an empty id stands for dbt's models that ran outside any DAG."""
+    since, _ = last_days(days)
+    used = task_usage.c
+    query = sa.select(
+        used.dag_id,
+        sa.func.count(sa.func.nullif(used.task_id, "").distinct()),
+        sa.func.count(sa.case((used.writes > 0, used.table_id)).distinct()),
+        sa.func.count(sa.case((used.reads > 0, used.table_id)).distinct()),
+        sa.func.sum(used.seconds),
+        sa.func.max(used.last_used_at),
+    )
+    query = query.where(_visible(view, since)).group_by(used.dag_id).order_by(used.dag_id)
+    return paging.page([DagUse(*row) for row in view.rows(query, paging)])
+
+
+def has_usage(view: View, days: int) -> bool:
+    """Whether any query of those days on the viewer's tables is on record, tagged or not."""
+    since, _ = last_days(days)
+    query = sa.select(table_usage.c.day).where(
+        table_usage.c.day >= since, view.sees(table_usage.c.table_id)
+    )
+    return view.connection.scalar(query.limit(1)) is not None
 
 
 def _visible(view: View, since: date) -> sa.ColumnElement[bool]:
@@ -80,4 +164,4 @@ def _totals(view: View, since: date) -> Query:
 
 
 def _task_use(row: Record) -> TaskUse:
-    return TaskUse(*row[1:9])
+    return TaskUse(*row[-len(fields(TaskUse)) :])

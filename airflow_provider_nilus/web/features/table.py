@@ -21,6 +21,7 @@ from airflow_provider_nilus.catalog.browse.details import (
 )
 from airflow_provider_nilus.catalog.browse.edits import list_edits
 from airflow_provider_nilus.catalog.browse.tables import TableRef
+from airflow_provider_nilus.catalog.browse.tasks import recent_tasks
 from airflow_provider_nilus.catalog.browse.usage import (
     Join,
     Statement,
@@ -64,7 +65,10 @@ def columns_page(
         before = columns_before(view, about.table, column)
         paging = Paging(before - before % paging.limit, paging.limit)
     page = list_columns(view, about.table, paging, q)
-    return render(request, "table.html", table=about.table, about=about, page=page, paging=paging)
+    tasks = recent_tasks(view, table_id)
+    return render(
+        request, "table.html", table=about.table, about=about, page=page, paging=paging, tasks=tasks
+    )
 
 
 @pages.get("/tables/{table_id}/usage")
