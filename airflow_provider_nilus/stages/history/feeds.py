@@ -30,10 +30,13 @@ def read_feed(
     feed: Feed,
     read: Callable[[Window, int], Extract[Row]],
     store: Callable[[Iterable[Row]], None],
-) -> None:
-    """Pass each run of unsettled days to `store`. A day is covered only once that has returned."""
+) -> list[DayCoverage]:
+    """Pass each run of unsettled days to `store`. Gives the days that this has covered.
+
+    A day is covered only once `store` has returned.
+    """
     job, report, progress = context.job, context.report, context.progress
-    covered = _covered(context, feed)
+    covered = covered_by(context, feed)
     window = choose_window(context.started_at.date(), job.query_log_duration, covered)
     window = _within_retention(context, feed, window)
     parts = unsettled_parts(window, [] if job.full_refresh else covered)
@@ -51,6 +54,7 @@ def read_feed(
             yield row
         report.read[_ROWS[feed]] += count
 
+    newly_covered: list[DayCoverage] = []
     for part in parts:
         span = f"{part.first_day} to {part.last_day}"
         progress.begin(f"fetching the {_ROWS[feed]} of {span}")
@@ -64,7 +68,9 @@ def read_feed(
                 # Asked again, since another pipeline may have pruned what was just stored.
                 first_day = first_day_to_read(connection, context.service_id, feed)
                 kept = [coverage for coverage in days if coverage.day >= first_day]
-                record_coverage(connection, _key(context, feed), kept)
+                record_coverage(connection, coverage_key(context, feed), kept)
+            newly_covered += kept
+    return newly_covered
 
 
 def _within_retention(context: StageContext, feed: Feed, window: Window) -> Window:
@@ -81,15 +87,15 @@ def _within_retention(context: StageContext, feed: Feed, window: Window) -> Wind
 
 def whole_days(context: StageContext, feed: Feed) -> list[date]:
     """The days that the pipeline has read with nothing missing, in order."""
-    return [coverage.day for coverage in _covered(context, feed) if coverage.whole]
+    return [coverage.day for coverage in covered_by(context, feed) if coverage.whole]
 
 
-def _covered(context: StageContext, feed: Feed) -> list[DayCoverage]:
+def covered_by(context: StageContext, feed: Feed) -> list[DayCoverage]:
     with context.catalog.read() as connection:
-        return covered_days(connection, _key(context, feed))
+        return covered_days(connection, coverage_key(context, feed))
 
 
-def _key(context: StageContext, feed: Feed) -> CoverageKey:
+def coverage_key(context: StageContext, feed: Feed) -> CoverageKey:
     settings = digest(TRACING_VERSION, replace(context.scope, only_tables=None))
     return CoverageKey(context.pipeline_id, context.service_id, feed.value, settings)
 

@@ -17,6 +17,7 @@ from airflow_provider_nilus.stages.history.inventory import Inventory
 from airflow_provider_nilus.stages.history.outcomes import Outcomes
 from airflow_provider_nilus.stages.usage.day import DayTally
 from airflow_provider_nilus.stages.usage.footprints import Footprints
+from airflow_provider_nilus.stages.usage.watch import Watch
 
 _CHARACTERS_PER_ROW = 2000
 
@@ -32,6 +33,7 @@ def run(context: StageContext) -> None:
         raise SettingsError(f"usage cannot be counted, as {NO_HISTORY}, or set mode: shallow")
     inventory = Inventory(context)
     outcomes = Outcomes(context, inventory)
+    watch = Watch(context, inventory)
     with Tracer(source.dialect, inventory.lookup, threads=context.job.threads) as tracer:
         footprints = Footprints(inventory, tracer)
 
@@ -43,6 +45,7 @@ def run(context: StageContext) -> None:
                     group, shape, trace = replayed.statement, replayed.shape, replayed.trace
                     at = group.last_ended_at
                     outcomes.note_statement(shape, trace, group.text, at, runs=group.runs)
+                    watch.note(trace, group.text, at.date())
                     tally.add(group, shape, footprints.of(trace))
             return tally
 
@@ -52,7 +55,8 @@ def run(context: StageContext) -> None:
                 results = store_day(context.catalog, day, tally.tables(), tally.text_of)
                 report.written[REPLACED] += results.pop(REPLACED, 0)
                 report.skipped += results
+                watch.store()
 
-        read_feed(context, Feed.COUNTS, source.history.read_counts, store)
+        watch.finish(read_feed(context, Feed.COUNTS, source.history.read_counts, store))
     rank_by_reads(context.catalog, datetime.now(UTC).date())
     outcomes.finish()

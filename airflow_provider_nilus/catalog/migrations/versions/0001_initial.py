@@ -341,6 +341,20 @@ def upgrade() -> None:
     )
     op.create_index("ix_task_usage_dag_id_task_id", "task_usage", ["dag_id", "task_id"])
     op.create_table(
+        "usage_watches",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("settings", sa.Text, nullable=False),
+        sa.Column("table_id", ID, nullable=False),
+        sa.Column("first_day", sa.Date, nullable=False),
+        sa.Column("blinded_on", sa.Date),
+        sa.Column("named_on", sa.Date),
+        sa.Column("blurred_on", sa.Date),
+        _belongs("pipeline_id", "pipelines", "fk_usage_watches_pipeline_id"),
+        _belongs("table_id", "entities", "fk_usage_watches_table_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", "settings", "table_id", name="pk_usage_watches"),
+    )
+    op.create_index("ix_usage_watches_table_id", "usage_watches", ["table_id"])
+    op.create_table(
         "user_usage",
         sa.Column("table_id", ID, nullable=False),
         sa.Column("day", sa.Date, nullable=False),
