@@ -87,6 +87,22 @@ def upgrade() -> None:
     )
     op.create_index("ix_entities_service_id_source_id", "entities", ["service_id", "source_id"])
     op.create_table(
+        "events",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("topic", sa.Text, nullable=False),
+        sa.Column("dag_id", sa.Text, nullable=False),
+        sa.Column("task_id", sa.Text, nullable=False),
+        sa.Column("run_id", sa.Text, nullable=False),
+        sa.Column("handed_at", sa.DateTime, nullable=False),
+        sa.Column("emitted_at", sa.DateTime),
+        _belongs("pipeline_id", "pipelines", "fk_events_pipeline_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_events"),
+        sa.UniqueConstraint("key", name="uq_events_key"),
+    )
+    op.create_index("ix_events_pipeline_id", "events", ["pipeline_id"])
+    op.create_table(
         "retention",
         sa.Column("service_id", ID, nullable=False),
         sa.Column("days", sa.Integer, nullable=False),
@@ -378,6 +394,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("table_id", "stage", name="pk_visits"),
     )
     op.create_table(
+        "carried_changes",
+        sa.Column("change_id", ID, nullable=False),
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("event_id", ID, nullable=False),
+        _belongs("change_id", "schema_changes", "fk_carried_changes_change_id"),
+        _belongs("event_id", "events", "fk_carried_changes_event_id"),
+        _belongs("pipeline_id", "pipelines", "fk_carried_changes_pipeline_id"),
+        sa.PrimaryKeyConstraint("change_id", "pipeline_id", name="pk_carried_changes"),
+    )
+    op.create_index("ix_carried_changes_event_id", "carried_changes", ["event_id"])
+    op.create_table(
         "column_descriptions",
         sa.Column("column_id", ID, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
@@ -414,6 +441,17 @@ def upgrade() -> None:
     op.create_index("ix_edit_log_column_id", "edit_log", ["column_id"])
     op.create_index("ix_edit_log_table_id", "edit_log", ["table_id"])
     op.create_table(
+        "pii_arrivals",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("column_id", ID, nullable=False),
+        sa.Column("label", sa.Text, nullable=False),
+        sa.Column("noticed_at", sa.DateTime, nullable=False),
+        _belongs("column_id", "columns", "fk_pii_arrivals_column_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_pii_arrivals"),
+    )
+    op.create_index("ix_pii_arrivals_column_id", "pii_arrivals", ["column_id"])
+    op.create_index("ix_pii_arrivals_noticed_at", "pii_arrivals", ["noticed_at"])
+    op.create_table(
         "pii_findings",
         sa.Column("column_id", ID, nullable=False),
         sa.Column("origin", sa.Text, nullable=False),
@@ -437,5 +475,16 @@ def upgrade() -> None:
         _belongs("column_id", "columns", "fk_pii_verdicts_column_id"),
         sa.PrimaryKeyConstraint("column_id", "label", name="pk_pii_verdicts"),
     )
+    op.create_table(
+        "carried_arrivals",
+        sa.Column("change_id", ID, nullable=False),
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("event_id", ID, nullable=False),
+        _belongs("change_id", "pii_arrivals", "fk_carried_arrivals_change_id"),
+        _belongs("event_id", "events", "fk_carried_arrivals_event_id"),
+        _belongs("pipeline_id", "pipelines", "fk_carried_arrivals_pipeline_id"),
+        sa.PrimaryKeyConstraint("change_id", "pipeline_id", name="pk_carried_arrivals"),
+    )
+    op.create_index("ix_carried_arrivals_event_id", "carried_arrivals", ["event_id"])
     op.create_index("ix_entities_lower_name", "entities", [sa.text("lower(name)")])
     create_search_words()
