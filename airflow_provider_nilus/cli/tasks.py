@@ -18,9 +18,7 @@ from airflow_provider_nilus.model.paging import Paging
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.tasks import DagUse, TableTask
 
-_NOTHING = (
-    "No query of the last {} days names such a task. Are the queries tagged, and has usage run?"
-)
+_NOTHING = "No query of the last {} days names such a task. Are they tagged, and has usage run?"
 
 
 def tasks(

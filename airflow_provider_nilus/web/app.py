@@ -27,6 +27,7 @@ FEATURES = (
     "review",
     "lineage",
     "tasks",
+    "exposure",
     "purge",
     "api_docs",
 )

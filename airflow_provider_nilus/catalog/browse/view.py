@@ -1,6 +1,6 @@
 """The catalog as one person may see it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,9 +44,7 @@ class View:
         return row
 
     def editable(self, entity_ids: Iterable[int]) -> set[int]:
-        dags = self._dags_of(entity_ids)
-        allowed = {dag for dag in {dag for _, dag in dags} if self.viewer.may_edit(dag)}
-        return {key for key, dag in dags if dag in allowed}
+        return self._allowed(entity_ids, self.viewer.may_edit)
 
     def require_edit(self, entity_ids: Iterable[int]) -> None:
         wanted = set(entity_ids)
@@ -55,7 +53,10 @@ class View:
 
     def may_audit(self, entity_id: int) -> bool:
         """Whether the viewer may learn who ran queries on it."""
-        return any(self.viewer.may_audit(dag) for _, dag in self._dags_of([entity_id]))
+        return bool(self.auditable([entity_id]))
+
+    def auditable(self, entity_ids: Iterable[int]) -> set[int]:
+        return self._allowed(entity_ids, self.viewer.may_audit)
 
     def rows(self, query: Query, paging: Paging) -> list[Record]:
         """What `paging.page` takes."""
@@ -67,6 +68,11 @@ class View:
     def _readable_pipelines(self) -> list[int]:
         rows = self.connection.execute(sa.select(pipelines.c.id, pipelines.c.dag_id))
         return [key for key, dag_id in rows if dag_id in (self.viewer.readable_dags or ())]
+
+    def _allowed(self, entity_ids: Iterable[int], may: Callable[[str | None], bool]) -> set[int]:
+        dags = self._dags_of(entity_ids)
+        allowed = {dag for dag in {dag for _, dag in dags} if may(dag)}
+        return {key for key, dag in dags if dag in allowed}
 
     def _dags_of(self, entity_ids: Iterable[int]) -> list[tuple[int, str | None]]:
         query = sa.select(sightings.c.entity_id, pipelines.c.dag_id).join_from(sightings, pipelines)

@@ -75,7 +75,25 @@ task_usage = _daily(
 )
 sa.Index(None, task_usage.c.dag_id, task_usage.c.task_id)
 
-DAILY_TABLES = table_usage, column_usage, user_usage, shape_usage, join_usage, task_usage
+# The columns that a user, a task or (all names empty) someone unnamed read directly. They are kept
+# whether tagged or not, so that a later tag applies backwards.
+column_readers = _daily(
+    "column_readers",
+    *(sa.Column(n, TEXT, primary_key=True) for n in ("user_name", "dag_id", "task_id", "model")),
+    sa.Column("column_names", TEXT, nullable=False),  # a sorted JSON list, as text to group by
+    sa.Column("is_complete", sa.Boolean, nullable=False),  # every statement was traced to columns
+    sa.Column("last_used_at", Moment, nullable=False),
+)
+
+DAILY_TABLES = (
+    table_usage,
+    column_usage,
+    user_usage,
+    shape_usage,
+    join_usage,
+    task_usage,
+    column_readers,
+)
 
 shape_texts = sa.Table(
     "shape_texts",

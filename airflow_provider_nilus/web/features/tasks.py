@@ -4,16 +4,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from airflow_provider_nilus.catalog.browse.observed import observed_days
 from airflow_provider_nilus.catalog.browse.tasks import (
     USUAL_DAYS,
     DagUse,
     TableTask,
     TaskFilter,
     has_usage,
+    last_days,
     list_dags,
     list_table_tasks,
 )
-from airflow_provider_nilus.catalog.browse.usage import table_usage
 from airflow_provider_nilus.model.paging import Page
 from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentScheduler, CurrentView
 from airflow_provider_nilus.web.features.table import Days, Table
@@ -76,7 +77,7 @@ def table_tasks_page(
         paging=paging,
         days=days,
         scheduler=scheduler,
-        covered=[day.covered for day in table_usage(view, table, days).days],
+        observed=observed_days(view, [table.id], last_days(days))[table.id],
     )
 
 

@@ -154,6 +154,22 @@ def upgrade() -> None:
         ["pipeline_id", "stage", "started_at"],
     )
     op.create_table(
+        "column_readers",
+        sa.Column("table_id", ID, nullable=False),
+        sa.Column("day", sa.Date, nullable=False),
+        sa.Column("user_name", sa.Text, nullable=False),
+        sa.Column("dag_id", sa.Text, nullable=False),
+        sa.Column("task_id", sa.Text, nullable=False),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("column_names", sa.Text, nullable=False),
+        sa.Column("is_complete", sa.Boolean, nullable=False),
+        sa.Column("last_used_at", sa.DateTime, nullable=False),
+        _belongs("table_id", "entities", "fk_column_readers_table_id"),
+        sa.PrimaryKeyConstraint(
+            "table_id", "day", "user_name", "dag_id", "task_id", "model", name="pk_column_readers"
+        ),
+    )
+    op.create_table(
         "column_usage",
         sa.Column("table_id", ID, nullable=False),
         sa.Column("day", sa.Date, nullable=False),
