@@ -14,7 +14,13 @@ from tests.support.browser import Tab
 from tests.support.pages import DAGS
 
 ROLES = {"admin": "admin", "analyst": "user", "viewer": "viewer"}
-_UNRELATED = "from airflow.sdk import DAG\n\ndag = DAG('unrelated')\n"
+_UNRELATED = """
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, TaskGroup
+
+with DAG("unrelated"), TaskGroup("nightly"):
+    EmptyOperator(task_id="load")
+"""
 
 
 @contextmanager
@@ -60,8 +66,8 @@ class AirflowTab(Tab):
         self.page.goto(f"{self.url}/plugin/catalog#{path[1:]}")
         return self.frame(path.partition("?")[0].partition("#")[0])
 
-    def frame(self, path):
+    def frame(self, path, title="Catalog"):
         """The catalog's frame, once it has loaded this path."""
-        frame = self.page.wait_for_selector("iframe[title=Catalog]").content_frame()
+        frame = self.page.wait_for_selector(f"iframe[title={title}]").content_frame()
         frame.wait_for_url(lambda url: httpx.URL(url).path.endswith(f"/nilus{path}"))
         return frame

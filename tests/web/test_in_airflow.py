@@ -250,3 +250,49 @@ def test_a_task_links_to_its_report(tab, airflow, run):
     expect(frame.get_by_role("heading", name="Metadata of lakehouse")).to_be_visible()
     expect(frame.get_by_text("succeeded")).to_be_visible()
     expect(frame.get_by_label("Location")).to_contain_text(airflow.api.get(run)["dag_run_id"])
+
+
+@pytest.fixture
+def loaded(airflow, client_of):
+    """A table that a real task's run wrote, and that a DAG of some other Airflow read."""
+    run = airflow.api.trigger("unrelated")
+    assert airflow.wait_for("the run", lambda: airflow.api.outcome(run)) == "success"
+    run_id, table = airflow.api.get(run)["dag_run_id"], table_id(client_of("admin"), "order_items")
+    with catalog_of(airflow) as catalog:
+        catalog.executemany(
+            """INSERT INTO task_usage
+                   (table_id, day, dag_id, task_id, model, reads, writes, last_used_at, last_run_id)
+               VALUES (?, date(), ?, ?, '', 1, ?, datetime(), ?)""",
+            [(table, "unrelated", "nightly.load", 1, run_id), (table, "abroad", "peek", 0, "far")],
+        )
+        yield table, run_id
+        catalog.execute("DELETE FROM task_usage WHERE dag_id IN ('unrelated', 'abroad')")
+
+
+def test_tables_and_tasks_link_to_each_other(tab, client_of, loaded):
+    table, run_id = loaded
+    path = f"/tables/{table}/tasks"
+    assert "abroad" not in client_of("analyst").get(path).text
+
+    def follow_the_tab():
+        tab.page.locator("a[href$='-tables']").click()
+        frame = tab.frame("/tasks", "Tables")
+        frame.get_by_label("Writes").get_by_role("link", name="order_items").click()
+        frame = tab.frame(f"/tables/{table}", "Tables")
+        expect(frame.get_by_role("link", name="unrelated / nightly.load")).to_be_visible()
+
+    frame = tab.open(path)
+    abroad = frame.get_by_role("row", name="abroad")
+    expect(abroad).to_contain_text("Not in this Airflow")
+    expect(abroad.locator("[data-airflow]")).to_have_count(0)
+    frame.get_by_role("link", name="Open the task nightly.load").click()
+    expect(tab.page).to_have_url(f"{tab.url}/dags/unrelated/tasks/nightly.load")
+    follow_the_tab()
+
+    tab.open(path).get_by_role("link", name=run_id).click()
+    expect(tab.page).to_have_url(re.compile(r"/dags/unrelated/runs/manual.+/tasks/nightly.load$"))
+    follow_the_tab()
+
+    for page in "", "/tasks/group/nightly":
+        tab.page.goto(f"{tab.url}/dags/unrelated{page}")
+        follow_the_tab()
