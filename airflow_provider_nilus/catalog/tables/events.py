@@ -4,7 +4,16 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.tables.base import TEXT, Moment, identity, metadata, reference
 from airflow_provider_nilus.catalog.tables.inventory import columns, schema_changes
-from airflow_provider_nilus.catalog.tables.runs import pipelines
+from airflow_provider_nilus.catalog.tables.runs import pipelines, services
+
+# When a pipeline's first inventory of a source began. Nothing up to then is news to it.
+baselines = sa.Table(
+    "baselines",
+    metadata,
+    reference("pipeline_id", pipelines.name, primary_key=True),
+    reference("service_id", services.name, primary_key=True),
+    sa.Column("started_at", Moment, nullable=False),
+)
 
 # A row each time that a column gains a label which it had from no origin.
 pii_arrivals = sa.Table(

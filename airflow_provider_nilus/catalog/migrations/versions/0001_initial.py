@@ -37,6 +37,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("kind", "key", name="uq_services_kind"),
     )
     op.create_table(
+        "baselines",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("service_id", ID, nullable=False),
+        sa.Column("started_at", sa.DateTime, nullable=False),
+        _belongs("pipeline_id", "pipelines", "fk_baselines_pipeline_id"),
+        _belongs("service_id", "services", "fk_baselines_service_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", "service_id", name="pk_baselines"),
+    )
+    op.create_table(
         "coverage",
         sa.Column("pipeline_id", ID, nullable=False),
         sa.Column("service_id", ID, nullable=False),
