@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import insert
 from airflow_provider_nilus.catalog.database import Catalog
+from airflow_provider_nilus.catalog.tables.events import baselines
 from airflow_provider_nilus.catalog.tables.inventory import Change, schema_changes
 
 
@@ -27,9 +28,21 @@ class Survey:
     service_id: int
     pipeline_id: int
     started_at: datetime
-    is_first: bool  # what a first survey finds is not news, so it records no additions
+    baseline: datetime | None  # when the pipeline's first finished survey began
     seen: set[int] = field(default_factory=set)
     written: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_first(self) -> bool:
+        """What a first survey finds is not news, so it records no additions."""
+        return self.baseline is None
+
+    def finish(self) -> None:
+        if self.is_first:
+            key = {"pipeline_id": self.pipeline_id, "service_id": self.service_id}
+            with self.catalog.write() as connection:
+                if baseline_of(connection, **key) is None:
+                    insert(connection, baselines, [key | {"started_at": self.started_at}])
 
     def is_outdated_by(self, observed_at: datetime | None) -> bool:
         return observed_at is not None and observed_at > self.started_at
@@ -37,3 +50,8 @@ class Survey:
     def record(self, connection: sa.Connection, changes: Sequence[SchemaChange]) -> None:
         common = {"noticed_at": self.started_at}
         insert(connection, schema_changes, [change._asdict() | common for change in changes])
+
+
+def baseline_of(connection: sa.Connection, pipeline_id: int, service_id: int) -> datetime | None:
+    query = sa.select(baselines.c.started_at)
+    return connection.scalar(query.filter_by(pipeline_id=pipeline_id, service_id=service_id))
