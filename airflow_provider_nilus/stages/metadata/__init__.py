@@ -1,11 +1,9 @@
 """The root stage: databases, schemas, tables, columns and routines, and what changed in them."""
 
-from airflow_provider_nilus.catalog.inventory.survey import Survey
+from airflow_provider_nilus.catalog.inventory.survey import Survey, baseline_of
 from airflow_provider_nilus.catalog.inventory.writer import InventoryWriter
 from airflow_provider_nilus.catalog.retention import prune
-from airflow_provider_nilus.catalog.runs import has_succeeded
 from airflow_provider_nilus.model.errors import NothingDoneError
-from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.stages.context import StageContext
 from airflow_provider_nilus.stages.metadata.definitions import without_personal_values
 from airflow_provider_nilus.stages.metadata.drops import retire_missing
@@ -28,6 +26,7 @@ def run(context: StageContext) -> None:
         retire_missing(survey, walk, report, confirmed=context.job.confirm_drops)
     if not report.read["tables"] and not report.written["dropped tables"]:
         raise NothingDoneError(walk.why_nothing())
+    survey.finish()
     context.progress.begin("pruning old history")
     pruned = prune(context.catalog, context.job.retention_days, context.started_at.date())
     report.written.update({f"pruned {what}": count for what, count in pruned.items()})
@@ -36,12 +35,12 @@ def run(context: StageContext) -> None:
 def _begin_survey(context: StageContext) -> Survey:
     service_id, pipeline_id = context.service_id, context.pipeline_id
     with context.catalog.read() as connection:
-        is_first = not has_succeeded(connection, pipeline_id, service_id, Stage.METADATA)
+        baseline = baseline_of(connection, pipeline_id, service_id)
     return Survey(
         context.catalog,
         service_id,
         pipeline_id,
         context.started_at,
-        is_first,
+        baseline,
         written=context.report.written,
     )
