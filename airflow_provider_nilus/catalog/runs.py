@@ -77,19 +77,6 @@ def finish_run(catalog: Catalog, run: StageRun, report: Report, error: str | Non
         )
 
 
-def has_succeeded(
-    connection: sa.Connection, pipeline_id: int, service_id: int, stage: Stage
-) -> bool:
-    success = sa.exists().where(
-        stage_runs.c.pipeline_id == pipeline_id,
-        stage_runs.c.service_id == service_id,
-        stage_runs.c.stage == stage.value,
-        stage_runs.c.finished_at.is_not(None),
-        stage_runs.c.error.is_(None),
-    )
-    return bool(connection.scalar(sa.select(success)))
-
-
 def _pipeline(connection: sa.Connection, job: Job) -> Record:
     return connection.execute(sa.select(pipelines).where(pipelines.c.name == job.pipeline)).one()
 
