@@ -12,7 +12,13 @@ from airflow_provider_nilus.catalog.inventory.rows import ATTRIBUTES, Observatio
 from airflow_provider_nilus.catalog.inventory.survey import SchemaChange, Survey
 from airflow_provider_nilus.catalog.lookup import entity_ids, select_named
 from airflow_provider_nilus.catalog.search.index import reindex
-from airflow_provider_nilus.catalog.tables.inventory import Change, Level, entities, sightings
+from airflow_provider_nilus.catalog.tables.inventory import (
+    Change,
+    Level,
+    entities,
+    schema_changes,
+    sightings,
+)
 from airflow_provider_nilus.model.batches import BATCH_ROWS
 from airflow_provider_nilus.model.inventory import Column, Listed, TableName
 
@@ -179,6 +185,21 @@ class InventoryWriter:
             if key not in sighted
         ]
         upsert(connection, sightings, rows, ["pipeline_id", "entity_id"])
+        if rows and self._survey.baseline:
+            self._record_missed_additions(connection, {*ids} - sighted)
+
+    def _record_missed_additions(self, connection: sa.Connection, ids: set[int]) -> None:
+        """Another pipeline's first survey may have stored, in silence, what is new to this one."""
+        noted = schema_changes.c
+        is_noted = sa.exists().where(
+            noted.entity_id == entities.c.id, noted.change == Change.ADDED.value
+        )
+        missed = sa.select(entities.c.id, sa.literal(Change.ADDED.value), entities.c.first_seen_at)
+        missed = missed.where(
+            entities.c.id.in_(ids), entities.c.first_seen_at > self._survey.baseline, ~is_noted
+        )
+        fields = ["entity_id", "change", "noticed_at"]
+        connection.execute(schema_changes.insert().from_select(fields, missed))
 
     def _rename(self, found: Observation, was_looked_for: Callable[[TableName], bool]) -> None:
         """Give the new name to the one table with this id that is gone from its old name."""
