@@ -15,6 +15,7 @@ from airflow_provider_nilus.catalog.bulk import insert, select_in, upsert
 from airflow_provider_nilus.catalog.profiles import erase_values
 from airflow_provider_nilus.catalog.search.index import reindex_columns
 from airflow_provider_nilus.catalog.tables.edits import edit_log
+from airflow_provider_nilus.catalog.tables.events import pii_arrivals
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
 from airflow_provider_nilus.model.batches import batches
@@ -83,10 +84,24 @@ def _replace(
         for key, listed in found.items()
         for finding in listed
     ]
-    insert(connection, findings, rows)
     after = {(row["column_id"], row["label"]) for row in rows}
+    _note_arrivals(connection, after - before, at)
+    insert(connection, findings, rows)
     reindex_columns(connection, {key for key, _ in before ^ after})
     return _erase_tagged(connection, [key for key, listed in found.items() if listed])
+
+
+def _note_arrivals(connection: sa.Connection, gained: set[tuple[Any, Any]], at: datetime) -> None:
+    """A label is no news if another origin gives it too, or a person has judged it."""
+    column_ids = {key for key, _ in gained}
+    known = {
+        (row.column_id, row.label)
+        for table in (findings, verdicts)
+        for row in select_in(connection, sa.select(table), table.c.column_id, column_ids)
+    }
+    new = sorted(gained - known)
+    rows = [{"column_id": key, "label": label, "noticed_at": at} for key, label in new]
+    insert(connection, pii_arrivals, rows)
 
 
 def decide(connection: sa.Connection, given: Iterable[Verdict], actor: str, at: datetime) -> int:
