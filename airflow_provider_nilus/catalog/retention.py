@@ -17,6 +17,12 @@ from airflow_provider_nilus.catalog.deleting import (
 )
 from airflow_provider_nilus.catalog.tables.coverage import coverage
 from airflow_provider_nilus.catalog.tables.edits import edit_log
+from airflow_provider_nilus.catalog.tables.events import (
+    carried_arrivals,
+    carried_changes,
+    events,
+    pii_arrivals,
+)
 from airflow_provider_nilus.catalog.tables.inventory import Level, columns, entities, schema_changes
 from airflow_provider_nilus.catalog.tables.lineage import edge_statements, edge_targets, edges
 from airflow_provider_nilus.catalog.tables.profiles import table_profiles
@@ -96,6 +102,19 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
     old_runs = (runs.started_at < cutoff) & (
         (runs.service_id == service_id) | runs.service_id.is_(None)
     )
+    is_ours = sa.exists().where(
+        columns.c.id == pii_arrivals.c.column_id,
+        columns.c.table_id == entities.c.id,
+        entities.c.service_id == service_id,
+    )
+    # What an event carries would be owed again without it.
+    spent = sa.and_(
+        events.c.handed_at < cutoff,
+        *(
+            ~sa.exists().where(c.c.event_id == events.c.id)
+            for c in (carried_changes, carried_arrivals)
+        ),
+    )
     pruned = {
         "covered days": covered,
         "table days": in_batches(catalog, table_usage, old_usage, _delete_table_days),
@@ -108,6 +127,10 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
             delete_entities(catalog, _long_dropped(service_id, level, cutoff))
             for level in reversed(Level)
         ),
+        "PII arrivals": delete_rows(
+            catalog, pii_arrivals, (pii_arrivals.c.noticed_at < cutoff) & is_ours
+        ),
+        "events": delete_rows(catalog, events, spent),
         "runs": delete_superseded_runs(catalog, old_runs),
     }
     uncited = ~cited & ours(edge_statements.c.target_id)
