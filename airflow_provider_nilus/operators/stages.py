@@ -8,9 +8,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from airflow.sdk import BaseOperator
+from airflow.sdk import AssetAlias, BaseOperator
 
 from airflow_provider_nilus.model.errors import NilusError, PassingError, SettingsError
+from airflow_provider_nilus.model.events import Topic, alias_name
 from airflow_provider_nilus.model.job import Job, Turn
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.secrets import secrets_in
@@ -40,6 +41,7 @@ class StageOperator(BaseOperator):
     """
 
     stage: ClassVar[Stage]
+    topics: ClassVar[tuple[Topic, ...]] = ()  # of the Asset events that it emits
     ui_color = "#d5ecec"
     operator_extra_links = (ReportLink(),)
     _running = False
@@ -64,10 +66,14 @@ class StageOperator(BaseOperator):
         else:
             self.source, self.use = parse_source(source, use)
         self.pipeline = pipeline
+        self._alias_name = alias_name(pipeline or self.dag_id)
         self.folder = folder
         self.log_level = log_level and log_level.upper()
         self.run_as = run_as
         self.replace_runs = replace_runs
+        if self.topics:
+            # An alias, since a plain asset would get an event at every success.
+            self.outlets = [*self.outlets, AssetAlias(self._alias_name)]
         if self.log_level and self.log_level not in _LOG_LEVELS:
             raise SettingsError(
                 f"log_level cannot be {shown(self.log_level)}; "
@@ -126,7 +132,12 @@ class StageOperator(BaseOperator):
                 has_all_stages = {*chosen} >= {*self._stages_of_source()}
                 is_whole = has_all_stages and job.scope.only_tables is None
                 job = replace(job, turn=_turn(run, replaces=is_whole))
-            return run_stage(job, self.stage, url).to_json()
+            report = run_stage(job, self.stage, url)
+            if self.topics:
+                from airflow_provider_nilus.operators.assets import emit_owed
+
+                emit_owed(self, context, url, job.pipeline, self._alias_name, self.topics)
+            return report.to_json()
 
         return measured(self.pipeline or self.dag_id, self.stage.value, run_and_report)
 
@@ -186,12 +197,14 @@ class NilusMetadataOperator(StageOperator):
     """List databases, schemas, tables and columns. The other stages build on this one."""
 
     stage = Stage.METADATA
+    topics = (Topic.SCHEMA, Topic.PII)  # PII too, when an earlier or another run has left some owed
 
 
 class NilusLineageOperator(StageOperator):
     """Trace tables and columns through view definitions and query history."""
 
     stage = Stage.LINEAGE
+    topics = (Topic.PII,)
 
 
 class NilusProfilerOperator(StageOperator):
@@ -204,6 +217,7 @@ class NilusClassificationOperator(StageOperator):
     """Tag the columns that hold personal data."""
 
     stage = Stage.CLASSIFICATION
+    topics = (Topic.PII,)
 
 
 class NilusUsageOperator(StageOperator):
