@@ -27,6 +27,12 @@ class Topic(StrEnum):
     PII = "new-pii"
 
 
+class Delivery(StrEnum):
+    OWED = "owed"
+    UNCONFIRMED = "unconfirmed"  # a task has taken it, and Airflow is not known to have it
+    EMITTED = "emitted"
+
+
 class Carrier(NamedTuple):
     """The task whose success would record an event."""
 
