@@ -21,6 +21,7 @@ FEATURES = (
     "overview",
     "runs",
     "changes",
+    "events",
     "search",
     "browse",
     "table",
