@@ -9,6 +9,7 @@ from airflow_provider_nilus import __version__
 from airflow_provider_nilus.cli import (
     check,
     demo,
+    events,
     export,
     exposure,
     lineage,
@@ -72,6 +73,7 @@ for command in (
     tasks.tasks,
     exposure.exposure,
     untraced.untraced,
+    events.events,
     demo.demo,
     demo.ui,
 ):
