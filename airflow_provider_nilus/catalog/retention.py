@@ -29,6 +29,7 @@ from airflow_provider_nilus.catalog.tables.profiles import table_profiles
 from airflow_provider_nilus.catalog.tables.retention import retention
 from airflow_provider_nilus.catalog.tables.runs import stage_runs
 from airflow_provider_nilus.catalog.tables.usage import DAILY_TABLES, shape_texts, table_usage
+from airflow_provider_nilus.catalog.tables.watches import feeds
 from airflow_provider_nilus.model.lineage import EdgeState
 from airflow_provider_nilus.model.queries import DAY, Feed, midnight
 from airflow_provider_nilus.model.retention import DEFAULT_RETENTION_DAYS, first_kept_day
@@ -133,6 +134,7 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
         "events": delete_rows(catalog, events, spent),
         "runs": delete_superseded_runs(catalog, old_runs),
     }
+    delete_rows(catalog, feeds, (feeds.c.last_day < first_day) & ours(feeds.c.source_id))
     uncited = ~cited & ours(edge_statements.c.target_id)
     pruned["statement texts"] += delete_rows(catalog, edge_statements, uncited)
     with catalog.write() as connection:

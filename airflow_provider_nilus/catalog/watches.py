@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import upsert
 from airflow_provider_nilus.catalog.coverage import CoverageKey
 from airflow_provider_nilus.catalog.database import Catalog
-from airflow_provider_nilus.catalog.tables.watches import watches
+from airflow_provider_nilus.catalog.tables.watches import feeds, watches
 from airflow_provider_nilus.model.batches import batches
 
 Mark = Literal["blinded_on", "named_on", "blurred_on"]
@@ -38,6 +38,15 @@ def mark(
 ) -> None:
     is_older = watches.c[field].is_(None) | (watches.c[field] < day)
     _update(catalog, key, table_ids, is_older, {field: day})
+
+
+def record_feeds(catalog: Catalog, fed: Iterable[tuple[int, str, int]], day: date) -> None:
+    """Each is a source, its column or none, and the table that it was read for."""
+    key = feeds.primary_key.columns.keys()
+    for batch in batches(fed):
+        with catalog.write() as connection:
+            rows = [dict(zip(key, each, strict=True), last_day=day) for each in batch]
+            upsert(connection, feeds, rows, key, unless_older="last_day")
 
 
 def _update(

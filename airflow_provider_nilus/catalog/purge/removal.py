@@ -21,6 +21,7 @@ from airflow_provider_nilus.catalog.tables.lineage import edge_targets, edges
 from airflow_provider_nilus.catalog.tables.runs import pipelines, services, stage_runs
 from airflow_provider_nilus.catalog.tables.search import search_words
 from airflow_provider_nilus.catalog.tables.usage import join_usage, shape_texts, shape_usage
+from airflow_provider_nilus.catalog.tables.watches import feeds, watches
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.inventory import TableKind
 
@@ -55,6 +56,10 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
     delete_rows(catalog, coverage, (coverage.c.service_id == service_id) & read)
     here = entities.c.service_id == service_id
     if not is_whole:
+        # A table whose reads fed one that goes would look as if nothing had needed it.
+        going = sa.select(entities.c.id).where(here & (extent.leaves_the_name() | extent.takes()))
+        feeders = sa.select(feeds.c.source_id).where(feeds.c.target_id.in_(going))
+        delete_rows(catalog, watches, watches.c.table_id.in_(feeders))
         _leave_names(catalog, here & extent.leaves_the_name())
         delete_entities(catalog, here & extent.takes())
         _delete_unused_texts(catalog)

@@ -19,3 +19,14 @@ watches = sa.Table(
     sa.Column("named_on", sa.Date),  # spelt this table's name
     sa.Column("blurred_on", sa.Date),  # read this table, but unknown columns of it
 )
+
+# What was read to write another table, which `uses` leaves out. Lineage cannot stand in for this:
+# it may have missed the statement, and it ends a table's edges when the table is built anew.
+feeds = sa.Table(
+    "usage_feeds",
+    metadata,
+    reference("source_id", entities.name, primary_key=True),
+    sa.Column("source_column", TEXT, primary_key=True),  # empty for the table itself
+    reference("target_id", entities.name, primary_key=True, index=True),
+    sa.Column("last_day", sa.Date, nullable=False),
+)

@@ -382,6 +382,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_task_usage_dag_id_task_id", "task_usage", ["dag_id", "task_id"])
     op.create_table(
+        "usage_feeds",
+        sa.Column("source_id", ID, nullable=False),
+        sa.Column("source_column", sa.Text, nullable=False),
+        sa.Column("target_id", ID, nullable=False),
+        sa.Column("last_day", sa.Date, nullable=False),
+        _belongs("source_id", "entities", "fk_usage_feeds_source_id"),
+        _belongs("target_id", "entities", "fk_usage_feeds_target_id"),
+        sa.PrimaryKeyConstraint("source_id", "source_column", "target_id", name="pk_usage_feeds"),
+    )
+    op.create_index("ix_usage_feeds_target_id", "usage_feeds", ["target_id"])
+    op.create_table(
         "usage_watches",
         sa.Column("pipeline_id", ID, nullable=False),
         sa.Column("settings", sa.Text, nullable=False),
