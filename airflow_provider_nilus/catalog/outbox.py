@@ -40,6 +40,10 @@ class Outbox:
             update = events.update().filter_by(key=event.key)
             connection.execute(update.values(emitted_at=emitted_at))
 
+    def discard(self, event: Event) -> None:
+        with self.catalog.write() as connection:
+            connection.execute(events.delete().filter_by(key=event.key))
+
     def take_over(self, event: Event, carrier: Carrier) -> bool:
         """False if another task was quicker."""
         same = events.update().filter_by(key=event.key, handed_at=event.handed_at, emitted_at=None)

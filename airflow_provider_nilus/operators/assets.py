@@ -47,7 +47,9 @@ class _TaskAssets:
 
     def recorded(self, asset: str, since: datetime) -> dict[str, datetime]:
         # Not the context's own accessors: a declared inlet would make the task its own consumer.
-        events = InletEventsAccessors([Asset(asset)])[0].after(since.isoformat())
+        events = InletEventsAccessors([Asset(asset)])[0]
+        if hasattr(events, "after"):  # Airflow 3.1 can only give them all
+            events = events.after(since.isoformat())
         return {str(event.extra.get("id")): event.timestamp for event in events if event.extra}
 
     def is_watched(self, asset: str) -> bool:

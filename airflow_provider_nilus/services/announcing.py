@@ -88,4 +88,6 @@ def _emit(outbox: Outbox, event: Event, assets: Assets) -> bool:
         assets.emit(asset, attachment.to_json(pipeline, event))
         count = attachment.counts.total()
         log.info("event %s for the asset %s; changes: %d", event.key, asset, count)
+    if not attached:  # its changes were pruned or purged meanwhile
+        outbox.discard(event)
     return bool(attached)
