@@ -58,7 +58,8 @@ def _row_count(usage: TableDay) -> int:
 
 def _digest(usage: TableDay) -> str:
     columns, users = sorted(usage.columns.items()), sorted(usage.users.items())
-    return digest(usage.total, columns, users, usage.shapes, usage.joins)
+    uses = usage.uses, sorted(usage.column_uses.items())
+    return digest(usage.total, columns, users, usage.shapes, usage.joins, uses)
 
 
 def _extent(counts: Counts | sa.Row[Any]) -> tuple[int, int]:
@@ -76,8 +77,11 @@ def _compare(usage: TableDay, stored: sa.Row[Any] | None) -> str:
 
 def _rows(usage: TableDay) -> dict[sa.Table, list[dict[str, Any]]]:
     return {
-        table_usage: [{"digest": _digest(usage), **usage.total._asdict()}],
-        column_usage: [{"column_name": name, **c._asdict()} for name, c in usage.columns.items()],
+        table_usage: [{"digest": _digest(usage), "uses": usage.uses, **usage.total._asdict()}],
+        column_usage: [
+            {"column_name": name, "uses": usage.column_uses[name], **counts._asdict()}
+            for name, counts in usage.columns.items()
+        ],
         user_usage: [{"user_name": name, **c._asdict()} for name, c in usage.users.items()],
         shape_usage: [counts._asdict() for counts in usage.shapes],
         join_usage: [counts._asdict() for counts in usage.joins],

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
+from airflow_provider_nilus.model.authors import Author
 from airflow_provider_nilus.model.inventory import TableName
 
 DAY = timedelta(days=1)
@@ -54,10 +55,12 @@ class Query(NamedTuple):
     database: str | None = None  # where unqualified names start; None: the source cannot tell
     schema: str | None = None
     workspace: str | None = None  # where it ran, if the service has several
+    seconds: float | None = None
+    author: Author | None = None
 
 
 class QueryGroup(NamedTuple):
-    """One user's runs, on one day, of statements that differ in nothing but their values."""
+    """One user's and task's runs, on one day, of statements that differ only in their values."""
 
     last_ended_at: datetime
     runs: int
@@ -68,6 +71,7 @@ class QueryGroup(NamedTuple):
     seconds: float | None = None  # of all the runs together, as is `bytes_scanned`
     bytes_scanned: int | None = None
     workspace: str | None = None
+    author: Author | None = None  # of the last run
 
     @property
     def connection(self) -> None:

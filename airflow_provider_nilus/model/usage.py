@@ -2,7 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+N = TypeVar("N", int, float)
+
+
+def known_sum(first: N | None, second: N | None) -> N | None:
+    """None only if neither is known."""
+    return second if first is None else first + (second or 0)
 
 
 class Counts(NamedTuple):
@@ -29,9 +36,31 @@ class JoinCounts(NamedTuple):
     runs: int
 
 
+class TaskCounts(NamedTuple):
+    reads: int  # direct and through views
+    writes: int
+    seconds: float | None  # spent on building the table
+    last_used_at: datetime
+    last_run_id: str | None
+
+    def plus(self, other: "TaskCounts | None") -> "TaskCounts":
+        if other is None:
+            return self
+        last = max(self, other, key=lambda counts: (counts.last_used_at, counts.last_run_id or ""))
+        return TaskCounts(
+            self.reads + other.reads,
+            self.writes + other.writes,
+            known_sum(self.seconds, other.seconds),
+            last.last_used_at,
+            last.last_run_id,
+        )
+
+
 class TableDay(NamedTuple):
     total: Counts
     columns: Mapping[str, Counts]
     users: Mapping[str, Counts]
     shapes: tuple[ShapeCounts, ...]
     joins: tuple[JoinCounts, ...]
+    uses: int  # reads that were an end in themselves
+    column_uses: Mapping[str, int]

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -31,7 +31,7 @@ from airflow_provider_nilus.sql.plan import (
     Use,
     Wholesale,
 )
-from airflow_provider_nilus.sql.results import Cause, KnownTable, Outcome, Trace
+from airflow_provider_nilus.sql.results import Cause, Flow, KnownTable, Outcome, Trace
 from airflow_provider_nilus.sql.scopes import ANY, COPY
 from airflow_provider_nilus.sql.tracer import Shape, Tracer
 from airflow_provider_nilus.sql.writes import bridged, finished, retargeted
@@ -65,6 +65,7 @@ class Replayed(NamedTuple, Generic[S]):
     shape: str  # a digest of the fingerprint, the same in every run
     trace: Trace
     earlier: tuple[str, ...]  # the statements that filled the tables which its writes bridge
+    flows: Sequence[Flow]
 
 
 @dataclass(slots=True)
@@ -75,6 +76,7 @@ class _Run:
     text: str
     traces: list[Trace] = field(default_factory=list)
     writes: list[tuple[Content, Life, Uncommitted | None]] = field(default_factory=list)
+    flows: list[Flow] = field(default_factory=list)
 
     def size(self) -> int:
         return sum(20 * len(content.write.edges) for content, _, _ in self.writes)
@@ -84,7 +86,9 @@ class _Run:
         for content, _, _ in self.writes:
             makers |= content.settled_makers()
         makers.pop(self.shape, None)
-        return Replayed(statement, self.shape, self._final(), tuple(makers.values()))
+        trace = self._final()
+        flows = () if self.writes and trace.cause is Cause.NOT_APPLIED else self.flows
+        return Replayed(statement, self.shape, trace, tuple(makers.values()), flows)
 
     def _final(self) -> Trace:
         trace = self.traces[0] if len(self.traces) == 1 else _joined(self.traces)
@@ -218,7 +222,10 @@ class _Player:
         trace = effect.trace
         if self._lists_failures and self._must_have_failed(step, effect, connection):
             run.traces.append(failure(Cause.NOT_APPLIED))
+            if connection.tables is self._apart and trace.cause is not Cause.UNRESOLVED_COLUMN:
+                run.flows.append(_flow(step, trace, connection)._replace(unproven=True))
             return
+        run.flows.append(_flow(step, trace, connection))
         passing = {
             table
             for table, _ in trace.reads
@@ -339,6 +346,8 @@ class _Player:
             temporary = bool(built and built.temporary)
             life = self._tables.new_life(target.name, temporary or self._is_scratch(target.name))
             connection.put(Built(KnownTable(target.name, source.columns), content, life, temporary))
+            moved = (Read(source.name, ()),)
+            run.flows.append(Flow(moved, target.name, feeds=True, temporary=temporary, moves=True))
             if knows_rows or write.sources:
                 run.writes.append((content, life, connection.transaction))
 
@@ -354,6 +363,15 @@ class _Player:
             for column in source.columns or (ANY,)
         )
         return Content(Write(name, (name,), tuple(edges)))
+
+
+def _flow(step: Fetch | Change, trace: Trace, connection: Connection) -> Flow:
+    if isinstance(step, Fetch) or not trace.writes:
+        return Flow(trace.reads)
+    write = trace.writes[0]
+    reads = () if step.is_view and not step.temporary else trace.reads
+    temporary = step.temporary or connection.temporary(write.target) is not None
+    return Flow(reads, write.target, step.mode is not Mode.DELETE, not trace.cause, temporary)
 
 
 def _joined(traces: list[Trace]) -> Trace:

@@ -61,3 +61,15 @@ class Trace(NamedTuple):
     joins: tuple[Join, ...] = ()
     outcome: Outcome = Outcome.TRACED
     cause: Cause | None = None
+
+
+class Flow(NamedTuple):
+    """Rows on the move in one step of a text. Unlike a trace, it names temporary tables too."""
+
+    reads: tuple[Read, ...]
+    target: TableName | None = None  # None for a query
+    feeds: bool = False  # lineage shows the target as made from what was read; not so for DELETE
+    exact: bool = True  # and shows it for every column
+    temporary: bool = False  # the target is
+    moves: bool = False  # a rename, in which nothing is really read
+    unproven: bool = False  # it failed, unless the missing tables that it read were temporary

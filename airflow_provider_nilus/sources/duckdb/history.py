@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from airflow_provider_nilus.model.authors import author_of, split_comments
 from airflow_provider_nilus.model.errors import PassingError
 from airflow_provider_nilus.model.queries import DAY, Extract, Query, QueryGroup, Window
 from airflow_provider_nilus.sources.duckdb.query_log import QUOTED_NAME, Kind, Line, QueryLog
@@ -52,8 +53,12 @@ class DuckDbHistory:
                 rows = _writes(self._lines(window, extract), spool)
                 spool.executemany("INSERT INTO spooled VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
                 spool.execute("DELETE FROM spooled WHERE txn IN undone")
-                for at, id_, connection, text, *context, _ in _newest(spool, limit, "ASC", extract):
-                    yield Query(id_, connection, _moment(at), text, *context)
+                for at, id_, connection, text, database, schema, _ in _newest(
+                    spool, limit, "ASC", extract
+                ):
+                    yield Query(
+                        id_, connection, _moment(at), text, database, schema, author=author_of(text)
+                    )
 
         extract.rows = queries()
         return extract
@@ -65,8 +70,10 @@ class DuckDbHistory:
             with _spool("runs, text, database, schema") as spool:
                 rows = _groups(self._lines(window, extract))
                 spool.executemany("INSERT INTO spooled VALUES (?, ?, ?, ?, ?)", rows)
-                for at, *rest in _newest(spool, limit, "DESC", extract):
-                    yield QueryGroup(_moment(at), *rest)
+                for at, runs, text, database, schema in _newest(spool, limit, "DESC", extract):
+                    yield QueryGroup(
+                        _moment(at), runs, text, database, schema, author=author_of(text)
+                    )
 
         extract.rows = groups()
         return extract
@@ -107,9 +114,15 @@ def _groups(lines: Iterable[Line]) -> Iterator[list[Any]]:
     for kind, at, _, _, _, _, text, context in lines:
         if kind == Kind.ROLLBACK:
             continue
-        shape = text if _STRINGS_MATTER.search(text.lower()) else tuple(_VALUES.split(text))
-        if group := groups.get(key := (at.date(), context, shape)):
-            group[0] = max(group[0], at.timestamp())
+        comments, code = split_comments(text) if "/*" in text or "--" in text else ("", text)
+        author = author_of(text) if comments else None
+        shape = code if _STRINGS_MATTER.search(text.lower()) else tuple(_VALUES.split(text))
+        if group := groups.get(key := (at.date(), context, shape, author and author.task)):
+            if (moment := at.timestamp()) >= group[0]:
+                group[0] = moment
+                if author:  # the last run's text has its id
+                    size += len(text) - len(group[2])
+                    group[2] = text
             group[1] += 1
             continue
         groups[key] = [at.timestamp(), 1, text, *context]

@@ -1,17 +1,19 @@
 """Edges from query history. A statement's many runs are counted up before they become edges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import groupby
 
 from airflow_provider_nilus.model.edges import Write
 from airflow_provider_nilus.model.lineage import Sighting, Statement
 from airflow_provider_nilus.model.queries import Query
-from airflow_provider_nilus.sql.replay import replay
+from airflow_provider_nilus.sql.replay import Replayed, replay
 from airflow_provider_nilus.sql.tracer import Tracer
 from airflow_provider_nilus.stages.context import StageContext
 from airflow_provider_nilus.stages.history.inventory import Inventory
 from airflow_provider_nilus.stages.history.outcomes import Outcomes, storable
+from airflow_provider_nilus.stages.history.tasks import TaskTally
 from airflow_provider_nilus.stages.lineage.evidence import EvidenceStore, links_of
 
 MOST_PENDING = 2_000
@@ -44,7 +46,8 @@ def store_queries(
         pending.clear()
 
     live = [name for name, table in inventory.listed.items() if table.dropped_at is None]
-    for replayed in replay(tracer, queries, inventory.would_list, live):
+    history = replay(tracer, queries, inventory.would_list, live)
+    for replayed in _noting_tasks(context, inventory, history):
         query, shape, trace = replayed.statement, replayed.shape, replayed.trace
         at = query.ended_at
         outcomes.note_statement(shape, trace, query.text, at, query_id=query.id)
@@ -63,6 +66,22 @@ def store_queries(
         pending[key] = _Runs(statement, at, at, query.id, {at.date()})
     flush()
     evidence.flush()
+
+
+def _noting_tasks(
+    context: StageContext, inventory: Inventory, history: Iterable[Replayed[Query]]
+) -> Iterator[Replayed[Query]]:
+    """Pass the history on, and store which tasks wrote what as each of its days ends."""
+    for day, of_day in groupby(history, lambda replayed: replayed.statement.ended_at.date()):
+        tasks = TaskTally(context, inventory, day)
+        for replayed in of_day:
+            query = replayed.statement
+            if author := query.author:
+                for flow in replayed.flows:
+                    tasks.hops.note(flow, author.task)
+                tasks.add_writes(author, replayed.flows, 1, query.seconds, query.ended_at)
+            yield replayed
+        tasks.store()
 
 
 def _add(evidence: EvidenceStore, writes: tuple[Write, ...], runs: _Runs) -> None:

@@ -1,7 +1,7 @@
 """The usage stage: who read and wrote each table and column, day by day."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
 from itertools import groupby
 
 from airflow_provider_nilus.catalog.bulk import weighed_batches
@@ -10,13 +10,16 @@ from airflow_provider_nilus.catalog.usage_writes import REPLACED, store_day
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.model.queries import Feed, QueryGroup
 from airflow_provider_nilus.sql.replay import replay
+from airflow_provider_nilus.sql.results import Flow
 from airflow_provider_nilus.sql.tracer import Tracer
 from airflow_provider_nilus.stages.context import StageContext
 from airflow_provider_nilus.stages.history.feeds import NO_HISTORY, read_feed
 from airflow_provider_nilus.stages.history.inventory import Inventory
 from airflow_provider_nilus.stages.history.outcomes import Outcomes
+from airflow_provider_nilus.stages.history.tasks import TaskTally
 from airflow_provider_nilus.stages.usage.day import DayTally
-from airflow_provider_nilus.stages.usage.footprints import Footprints
+from airflow_provider_nilus.stages.usage.footprints import Access, Footprint, Footprints
+from airflow_provider_nilus.stages.usage.uses import UseTally
 from airflow_provider_nilus.stages.usage.watch import Watch
 
 _CHARACTERS_PER_ROW = 2000
@@ -25,6 +28,20 @@ _CHARACTERS_PER_ROW = 2000
 def _weight(group: QueryGroup) -> int:
     """A long statement counts as many rows, so that a batch holds a few MB of text at most."""
     return 1 + len(group.text) // _CHARACTERS_PER_ROW
+
+
+def _attribute(
+    group: QueryGroup, footprint: Footprint, flows: Sequence[Flow], tasks: TaskTally, uses: UseTally
+) -> None:
+    author, runs, at = group.author, group.runs, group.last_ended_at
+    actor = author.task if author else group.user
+    for flow in flows:
+        tasks.hops.note(flow, actor)
+        uses.add(flow, actor, runs)
+    if author:
+        read = {touch.table_id for touch in footprint.touches if touch.access is not Access.WRITE}
+        tasks.add_reads(author, read, runs, at)
+        tasks.add_writes(author, flows, runs, group.seconds, at)
 
 
 def run(context: StageContext) -> None:
@@ -37,25 +54,28 @@ def run(context: StageContext) -> None:
     with Tracer(source.dialect, inventory.lookup, threads=context.job.threads) as tracer:
         footprints = Footprints(inventory, tracer)
 
-        def tally_of(groups: Iterable[QueryGroup]) -> DayTally:
-            tally = DayTally(source.dialect)
+        def store_one(day: date, groups: Iterable[QueryGroup]) -> None:
+            tally, tasks = DayTally(source.dialect), TaskTally(context, inventory, day)
+            uses = UseTally(footprints, tasks.hops)
             for batch in weighed_batches(groups, _weight):
                 # Taken whole, since footprints need the tracer for the views that were read.
                 for replayed in list(replay(tracer, batch, inventory.would_list)):
-                    group, shape, trace = replayed.statement, replayed.shape, replayed.trace
+                    group, shape, trace, _, flows = replayed
                     at = group.last_ended_at
                     outcomes.note_statement(shape, trace, group.text, at, runs=group.runs)
                     watch.note(trace, group.text, at.date())
-                    tally.add(group, shape, footprints.of(trace))
-            return tally
+                    footprint = footprints.of(trace, flows)
+                    tally.add(group, shape, footprint)
+                    _attribute(group, footprint, flows, tasks, uses)
+            results = store_day(context.catalog, day, tally.tables(uses), tally.text_of)
+            report.written[REPLACED] += results.pop(REPLACED, 0)
+            report.skipped += results
+            tasks.store()
+            watch.store()
 
         def store(groups: Iterable[QueryGroup]) -> None:
             for day, of_day in groupby(groups, lambda group: group.last_ended_at.date()):
-                tally = tally_of(of_day)
-                results = store_day(context.catalog, day, tally.tables(), tally.text_of)
-                report.written[REPLACED] += results.pop(REPLACED, 0)
-                report.skipped += results
-                watch.store()
+                store_one(day, of_day)
 
         watch.finish(read_feed(context, Feed.COUNTS, source.history.read_counts, store))
     rank_by_reads(context.catalog, datetime.now(UTC).date())

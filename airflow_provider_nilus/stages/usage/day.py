@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from heapq import nsmallest
-from typing import TypeVar
 
 from airflow_provider_nilus.model.queries import QueryGroup
-from airflow_provider_nilus.model.usage import Counts, JoinCounts, ShapeCounts, TableDay
+from airflow_provider_nilus.model.usage import Counts, JoinCounts, ShapeCounts, TableDay, known_sum
 from airflow_provider_nilus.stages.history.outcomes import storable
 from airflow_provider_nilus.stages.usage.footprints import Access, Footprint
+from airflow_provider_nilus.stages.usage.uses import TABLE, UseTally
 
 TOP_SHAPES = 10
 TOP_JOINS = 50
 # Beyond this many shapes in a day the rarer half is forgotten. Other counts stay exact.
 MOST_SHAPES = 10_000
 _MOST_PENDING = 5_000
-
-N = TypeVar("N", int, float)
 
 
 @dataclass(slots=True)
@@ -73,9 +71,9 @@ class DayTally:
             self._spread()
         self._add_shape(group, shape, footprint)
 
-    def tables(self) -> Iterator[tuple[int, TableDay]]:
+    def tables(self, use_tally: UseTally) -> Iterator[tuple[int, TableDay]]:
         self._spread()
-        shapes = self._shapes_by_table()
+        shapes, uses = self._shapes_by_table(), use_tally.totals()
         for table_id, table in self._tables.items():
             joins = (JoinCounts(*key, runs) for key, runs in table.joins.items())
             usage = TableDay(
@@ -84,6 +82,8 @@ class DayTally:
                 {name: tally.counts() for name, tally in table.users.items()},
                 tuple(nsmallest(TOP_SHAPES, shapes[table_id].values(), key=_most_run)),
                 tuple(nsmallest(TOP_JOINS, joins, key=_most_run)),
+                uses[table_id][TABLE],
+                {name: uses[table_id][name] for name in table.columns},
             )
             yield table_id, usage
 
@@ -98,8 +98,8 @@ class DayTally:
                 self._shapes = dict(ranked[: MOST_SHAPES // 2])
             known = self._shapes[key] = _Shape(storable(group.text, self._dialect))
         known.runs += group.runs
-        known.seconds = _sum(known.seconds, group.seconds)
-        known.bytes_scanned = _sum(known.bytes_scanned, group.bytes_scanned)
+        known.seconds = known_sum(known.seconds, group.seconds)
+        known.bytes_scanned = known_sum(known.bytes_scanned, group.bytes_scanned)
 
     def _shapes_by_table(self) -> dict[int, dict[str, ShapeCounts]]:
         by_table: dict[int, dict[str, ShapeCounts]] = defaultdict(dict)
@@ -107,12 +107,12 @@ class DayTally:
             self._texts[shape] = known.text
             for table_id in {touch.table_id for touch in footprint.touches}:
                 other = by_table[table_id].get(shape, ShapeCounts(shape, 0, None, None))
-                seconds = _sum(other.seconds, known.seconds)
+                seconds = known_sum(other.seconds, known.seconds)
                 by_table[table_id][shape] = ShapeCounts(
                     shape,
                     other.runs + known.runs,
                     seconds and round(seconds, 3),  # so that the order of adding does not show
-                    _sum(other.bytes_scanned, known.bytes_scanned),
+                    known_sum(other.bytes_scanned, known.bytes_scanned),
                 )
         return by_table
 
@@ -138,10 +138,6 @@ def _tally(tallies: dict[str, _Tally], name: str, at: datetime) -> _Tally:
     if name not in tallies:
         tallies[name] = _Tally(at)
     return tallies[name]
-
-
-def _sum(first: N | None, second: N | None) -> N | None:
-    return second if first is None else first + (second or 0)
 
 
 def _most_run(counts: ShapeCounts | JoinCounts) -> tuple[int, tuple[object, ...]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from airflow_provider_nilus.model.edges import Read, Write
 from airflow_provider_nilus.model.inventory import TableKind, TableName
-from airflow_provider_nilus.sql.results import Trace
+from airflow_provider_nilus.sql.results import Flow, Trace
 from airflow_provider_nilus.sql.tracer import Tracer
 from airflow_provider_nilus.stages.history.inventory import Inventory
 
@@ -45,8 +45,19 @@ class Footprints:
     def __init__(self, inventory: Inventory, tracer: Tracer) -> None:
         self._inventory = inventory
         self._tracer = tracer
-        self.of = lru_cache(_CACHED)(self._footprint)
+        self._of_trace = lru_cache(_CACHED)(self._footprint)
+        self.read = lru_cache(_CACHED)(self._read)
         self._definition = lru_cache(_CACHED)(self._trace_view)
+
+    def of(self, trace: Trace, flows: Iterable[Flow]) -> Footprint:
+        """Renaming a table into place writes it, as at the end of a dbt build."""
+        if moved := [Write(flow.target) for flow in flows if flow.moves and flow.target]:
+            trace = trace._replace(writes=(*trace.writes, *moved))
+        return self._of_trace(trace)
+
+    def _read(self, reads: tuple[Read, ...]) -> tuple[Touch, ...]:
+        """Each table once, whether it is read directly or through views."""
+        return tuple(self._touches(Access.READ, (*reads, *self._under_views(reads))))
 
     def _footprint(self, trace: Trace) -> Footprint:
         written = (
