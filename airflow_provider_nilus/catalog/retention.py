@@ -28,7 +28,12 @@ from airflow_provider_nilus.catalog.tables.lineage import edge_statements, edge_
 from airflow_provider_nilus.catalog.tables.profiles import table_profiles
 from airflow_provider_nilus.catalog.tables.retention import retention
 from airflow_provider_nilus.catalog.tables.runs import stage_runs
-from airflow_provider_nilus.catalog.tables.usage import DAILY_TABLES, shape_texts, table_usage
+from airflow_provider_nilus.catalog.tables.usage import (
+    DAILY_TABLES,
+    shape_texts,
+    table_usage,
+    task_usage,
+)
 from airflow_provider_nilus.catalog.tables.watches import feeds
 from airflow_provider_nilus.model.lineage import EdgeState
 from airflow_provider_nilus.model.queries import DAY, Feed, midnight
@@ -92,6 +97,8 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
         covered = connection.execute(of_usage.where(coverage.c.day < first_day)).rowcount
 
     old_usage = (table_usage.c.day < first_day) & ours(table_usage.c.table_id)
+    # Lineage stores these too, on days for which there is no usage.
+    old_tasks = (task_usage.c.day < first_day) & ours(task_usage.c.table_id)
     old_texts = (shape_texts.c.service_id == service_id) & (shape_texts.c.last_day < first_day)
     lapsed = (edges.c.state == EdgeState.LAPSED.value) & (edges.c.last_seen < cutoff)
     cited = sa.exists().where(
@@ -119,6 +126,7 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
     pruned = {
         "covered days": covered,
         "table days": in_batches(catalog, table_usage, old_usage, _delete_table_days),
+        "task days": delete_rows(catalog, task_usage, old_tasks),
         "statement texts": delete_rows(catalog, shape_texts, old_texts),
         "schema changes": old(schema_changes.c.entity_id, schema_changes.c.noticed_at),
         "profiles": old(table_profiles.c.table_id, table_profiles.c.profiled_at),
