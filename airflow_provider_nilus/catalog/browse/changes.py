@@ -5,6 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.broken import broken_readers
 from airflow_provider_nilus.catalog.browse.lineage_evidence import names_hidden_table
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
@@ -24,6 +25,8 @@ class NoticedChange:
     column: str | None
     before: str | None
     after: str | None
+    broke: list[TableRef]  # the views and built tables that still read what is gone
+    may_have_broken: list[TableRef]  # those that a new type may not suit
 
 
 def list_changes(
@@ -56,6 +59,7 @@ def _change(view: View, row: Record) -> NoticedChange:
     before, after = row.before, row.after
     if row.change == Change.REDEFINED and names_hidden_table(view, row.id, f"{before}\n{after}"):
         before = after = None
+    readers, is_retyped = broken_readers(view, row), row.change == Change.RETYPED
     return NoticedChange(
         row.noticed_at,
         Change(row.change),
@@ -64,4 +68,6 @@ def _change(view: View, row: Record) -> NoticedChange:
         row.column_name,
         before,
         after,
+        [] if is_retyped else readers,
+        readers if is_retyped else [],
     )

@@ -98,7 +98,7 @@ def lineage_graph(
     linked = [end for edge in path + column_edges for end in (edge.source, edge.target)]
     nodes = _nodes(view, table_ids, [*linked, chosen] if chosen else linked, level)
     more += _left_out(view, walks, table_edges)
-    scanned = _is_scanned(view, root.id)
+    scanned = is_scanned(view, root.id)
     return Graph(root.id, level, nodes, table_edges, column_edges, is_cut, path, more, scanned)
 
 
@@ -166,7 +166,7 @@ def _nodes(view: View, table_ids: list[int], linked: Collection[End], level: Gra
     ]
 
 
-def _is_scanned(view: View, table_id: int) -> bool:
+def is_scanned(view: View, table_id: int) -> bool:
     has_run = sa.exists().where(
         sightings.c.entity_id == table_id,
         view.sees_pipeline(sightings.c.pipeline_id),

@@ -1,0 +1,254 @@
+"""Everything downstream of a table or a column, ranked by use."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from airflow_provider_nilus.catalog.browse.lineage import column_names, is_scanned
+from airflow_provider_nilus.catalog.browse.lineage_walk import End, may_show
+from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
+from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
+from airflow_provider_nilus.catalog.browse.tasks import task_name, tasks_of
+from airflow_provider_nilus.catalog.browse.view import View
+from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
+from airflow_provider_nilus.catalog.lineage import live_edges
+from airflow_provider_nilus.catalog.tables.coverage import shortfalls
+from airflow_provider_nilus.catalog.tables.inventory import entities
+from airflow_provider_nilus.catalog.tables.lineage import edges
+from airflow_provider_nilus.catalog.tables.usage import column_usage, table_usage, user_usage
+from airflow_provider_nilus.model.batches import batches
+from airflow_provider_nilus.model.kinds import Stage
+from airflow_provider_nilus.model.queries import DAY, Window
+
+MOST_TABLES, MOST_EDGES = 10_000, 300_000
+
+
+class Bearing(StrEnum):
+    """The surest comes last."""
+
+    TABLE_LEVEL = "table_level"  # the columns were not traced, so any of them may be affected
+    INDIRECT = "indirect"  # it decides the rows, and so bears on every column
+    DIRECT = "direct"  # only the listed columns
+
+
+@dataclass(frozen=True)
+class Affected:
+    table: TableRef
+    hops: int
+    bearing: Bearing
+    columns: list[str]  # whose values are made from the start
+    reads: int | None  # of what is affected; none if there are none and no day was observed
+    last_used_at: datetime | None
+
+
+@dataclass(frozen=True)
+class AffectedTask:
+    dag_id: str
+    task_id: str
+    model: str
+    reads: int
+    writes: int
+    tables: int
+    last_used_at: datetime
+
+    @property
+    def name(self) -> str:
+        return task_name(self.dag_id, self.task_id, self.model)
+
+
+@dataclass(frozen=True)
+class AffectedUser:
+    name: str
+    reads: int
+    tables: int
+    last_used_at: datetime
+
+
+@dataclass(frozen=True)
+class Impact:
+    """Tasks and users are those of the whole tables, the start included."""
+
+    start: Affected
+    tables: list[Affected]
+    tasks: list[AffectedTask]
+    users: list[AffectedUser] | None  # none without the right to read the DAG's audit log
+    observed: Observed  # of the start
+    scanned: bool  # whether the lineage stage has run for the start
+    cut: str | None  # what was left out
+
+
+@dataclass
+class Reached:
+    hops: int
+    columns: set[str] = field(default_factory=set)
+    whole: Bearing | None = None
+
+
+def recent(days: int) -> Window:
+    """The last days that have ended. Use is counted from the first of them until now."""
+    today = datetime.now(UTC).date()
+    return Window(today - timedelta(days), today - DAY)
+
+
+def impact_of(view: View, table: TableRef, column: str, days: int) -> Impact:
+    """Of the whole table, if `column` is empty."""
+    window = recent(days)
+    start = Reached(0, {column} if column else set(column_names(view, table.id)))
+    start.whole = None if column else Bearing.INDIRECT
+    reached, cut = downstream(view, {table.id: start})
+    first, *others = ranked(view, reached, window)
+    return Impact(
+        first,
+        others,
+        tasks_using(view, reached, window.first_day),
+        users_of(view, reached, window.first_day) if view.may_audit(table.id) else None,
+        observed_days(view, [table.id], window)[table.id],
+        is_scanned(view, table.id),
+        cut,
+    )
+
+
+def is_partly_traced() -> sa.ColumnElement[bool]:
+    """Whether an edge's statement lost some of its column edges."""
+    fell_short = sa.select(shortfalls.c.subject).where(shortfalls.c.stage == Stage.LINEAGE.value)
+    far = entities.alias()
+    name = sa.select(far.c.database + "." + far.c.schema + "." + far.c.name)
+    subject = name.where(far.c.id == edges.c.target_id).correlate(edges).scalar_subquery()
+    is_of_tables = edges.c.source_column == ""
+    return is_of_tables & sa.func.coalesce(edges.c.shape, subject).in_(fell_short)
+
+
+def leaving(view: View, *more: sa.ColumnElement[Any]) -> Query:
+    """The live edges into what the viewer may be shown."""
+    far = entities.alias("far")
+    ends = edges.c["source_id", "source_column", "target_id", "target_column"]
+    query = live_edges(*ends, is_partly_traced().label("is_partial"), *more)
+    return query.join(far, far.c.id == edges.c.target_id).where(may_show(view, far))
+
+
+def untraced_targets(rows: Iterable[Record]) -> set[int]:
+    """Given the edges from one table, the targets that may read any of its columns."""
+    targets, traced, partial = set(), set(), set()
+    for _, column, target_id, _, is_partial, *_ in rows:
+        targets.add(target_id)
+        if column:
+            traced.add(target_id)
+        elif is_partial:
+            partial.add(target_id)
+    return targets - traced | partial
+
+
+def downstream(view: View, starts: Mapping[int, Reached]) -> tuple[dict[int, Reached], str | None]:
+    """Nearest first. A table is looked at again whenever more of it turns out to be affected."""
+    reached, cut = dict(starts), None
+    query = leaving(view)
+    known: dict[int, list[Record]] = {}
+    frontier, room = set(starts), MOST_EDGES
+    while frontier:
+        for batch in batches(sorted(frontier - known.keys())):
+            known |= {key: [] for key in batch}
+            some = query.where(edges.c.source_id.in_(batch)).limit(max(room, 0) + 1)
+            for row in view.connection.execute(some):
+                known[row[0]].append(row)
+                room -= 1
+        if room < 0:
+            cut = f"Only the nearest {MOST_EDGES:,} edges were followed; more lies downstream."
+        grown = set()
+        for key in sorted(frontier, key=lambda key: (reached[key].hops, key)):
+            for (target_id, column), whole in _passed_on(reached[key], known[key]):
+                if target_id not in reached and len(reached) - len(starts) >= MOST_TABLES:
+                    cut = f"Only the nearest {MOST_TABLES:,} tables were followed; there are more."
+                    continue
+                target = reached.setdefault(target_id, Reached(reached[key].hops + 1))
+                if column and column not in target.columns:
+                    target.columns.add(column)
+                    grown.add(target_id)
+                elif whole and target.whole not in (whole, Bearing.INDIRECT):
+                    target.whole = whole
+                    grown.add(target_id)
+        frontier = grown
+    return reached, cut
+
+
+def _passed_on(source: Reached, rows: list[Record]) -> list[tuple[End, Bearing | None]]:
+    found: list[tuple[End, Bearing | None]] = []
+    for _, column, target_id, target_column, _ in rows:
+        if column in source.columns:
+            found.append(
+                (End(target_id, target_column), None if target_column else Bearing.INDIRECT)
+            )
+    if source.whole:
+        return found + [(End(key), source.whole) for key in sorted({row[2] for row in rows})]
+    return found + [(End(key), Bearing.TABLE_LEVEL) for key in sorted(untraced_targets(rows))]
+
+
+def ranked(view: View, reached: Mapping[int, Reached], window: Window) -> list[Affected]:
+    """The starts, then the most read. Of several columns, the most read one counts."""
+    use: dict[int, tuple[int, datetime]] = {}
+    whole = [key for key, found in reached.items() if found.whole]
+    for key, *totals in _totals(view, table_usage, whole, window.first_day):
+        use[key] = (totals[0], totals[1])
+    partly = reached.keys() - whole
+    for key, name, reads, at in _totals(
+        view, column_usage, partly, window.first_day, "column_name"
+    ):
+        if name in reached[key].columns:
+            most, last = use.get(key, (reads, at))
+            use[key] = max(most, reads), max(last, at)
+    observed = observed_days(view, reached.keys() - use.keys(), window)
+    affected = []
+    for row in select_in(view.connection, sa.select(*ref_fields()), entities.c.id, reached):
+        found = reached[row.id]
+        counted = use.get(row.id) or (0 if observed[row.id].whole else None, None)
+        bearing = found.whole or Bearing.DIRECT
+        affected.append(
+            Affected(table_ref(row), found.hops, bearing, sorted(found.columns), *counted)
+        )
+    return sorted(affected, key=lambda a: (a.hops > 0, -(a.reads or 0), a.hops, a.table.full_name))
+
+
+def _totals(
+    view: View, usage: sa.Table, table_ids: Iterable[int], since: date, *by: str
+) -> Iterator[Record]:
+    used = usage.c
+    key = used.table_id, *(used[name] for name in by)
+    reads = used.reads + used.view_reads
+    total = sa.cast(sa.func.sum(reads), sa.BigInteger)
+    query = sa.select(*key, total, sa.func.max(used.last_used_at)).group_by(*key)
+    query = query.where(used.day >= since, reads > 0, view.sees(used.table_id))
+    return select_in(view.connection, query, used.table_id, table_ids)
+
+
+def tasks_using(view: View, table_ids: Collection[int], since: date) -> list[AffectedTask]:
+    by_task = defaultdict(list)
+    for uses in tasks_of(view, table_ids, since).values():
+        for use in uses:
+            by_task[use.dag_id, use.task_id, use.model].append(use)
+    tasks = [
+        AffectedTask(
+            *key,
+            sum(use.reads for use in uses),
+            sum(use.writes for use in uses),
+            len(uses),
+            max(use.last_used_at for use in uses),
+        )
+        for key, uses in by_task.items()
+    ]
+    return sorted(tasks, key=lambda task: (-task.reads - task.writes, task.name))
+
+
+def users_of(view: View, table_ids: Collection[int], since: date) -> list[AffectedUser]:
+    by_user = defaultdict(list)
+    audited = view.auditable(table_ids)
+    for _, name, reads, at in _totals(view, user_usage, audited, since, "user_name"):
+        by_user[name].append((reads, at))
+    users = [
+        AffectedUser(name, sum(n for n, _ in uses), len(uses), max(at for _, at in uses))
+        for name, uses in by_user.items()
+    ]
+    return sorted(users, key=lambda user: (-user.reads, user.name))
