@@ -27,6 +27,7 @@ FEATURES = (
     "table",
     "review",
     "lineage",
+    "impact",
     "tasks",
     "exposure",
     "purge",
