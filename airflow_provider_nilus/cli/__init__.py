@@ -7,11 +7,13 @@ from typer.core import TyperGroup
 
 from airflow_provider_nilus import __version__
 from airflow_provider_nilus.cli import (
+    changes,
     check,
     demo,
     events,
     export,
     exposure,
+    impact,
     lineage,
     plan,
     run,
@@ -70,6 +72,8 @@ for command in (
     search.search,
     show.show,
     lineage.lineage,
+    impact.impact,
+    changes.changes,
     tasks.tasks,
     exposure.exposure,
     untraced.untraced,
