@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import Depends, HTTPException, Query, Response
 from pydantic_core import to_jsonable_python
 
+from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.paging import Page, Paging
 from airflow_provider_nilus.web.dependencies import CurrentPaging
 
@@ -54,8 +55,15 @@ def _cells(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, o
         if isinstance(value, dict):
             yield from _cells(value, f"{prefix}{key}.")
         else:
-            cell = "; ".join(map(str, value)) if isinstance(value, list) else value
+            cell = "; ".join(map(_listed, value)) if isinstance(value, list) else value
             yield str(_inert(prefix + key)), _inert(cell)
+
+
+def _listed(item: object) -> str:
+    """A table in a cell goes by its full name."""
+    if isinstance(item, dict) and item.keys() >= set(TableName._fields):
+        return str(TableName(*(item[part] for part in TableName._fields)))
+    return str(item)
 
 
 def _inert(cell: object) -> object:
