@@ -7,6 +7,7 @@ from typing import Any
 from packaging.version import Version
 
 from airflow_provider_nilus import __version__
+from airflow_provider_nilus.model.publishing import DEFAULT_SECONDS
 from airflow_provider_nilus.model.retention import DEFAULT_RETENTION_DAYS
 
 IMPORTER = "airflow_provider_nilus.importer.NilusDagImporter"
@@ -48,6 +49,28 @@ def _own_options() -> dict[str, Any]:
                     f"had, and a new one gets {DEFAULT_RETENTION_DAYS}.",
                     type="integer",
                     example="90",
+                ),
+                "openlineage_conn_id": _option(
+                    "An HTTP Connection to an OpenLineage receiver, to which each stage sends "
+                    "what changed. It wins over ``openlineage_transport``.",
+                    example="marquez",
+                ),
+                "openlineage_transport": _option(
+                    "A transport of the OpenLineage client, as JSON. With neither option set, "
+                    "nothing is published.",
+                    example='{"type": "http", "url": "https://marquez.example.com"}',
+                    sensitive=True,
+                ),
+                "openlineage_namespaces": _option(
+                    "Dataset namespaces by the source's name, as JSON, where the defaults do not "
+                    "match what your other tools send.",
+                    example='{"myorg-myaccount": "snowflake://xy12345.us-east-1.aws"}',
+                ),
+                "openlineage_seconds": _option(
+                    "How long one stage may spend on sending. The next sends the rest. "
+                    f"Unset, it is {DEFAULT_SECONDS}.",
+                    type="integer",
+                    example="600",
                 ),
             },
         },

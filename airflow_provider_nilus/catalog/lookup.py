@@ -44,7 +44,7 @@ _TABLES = sa.select(
 ).where(entities.c.level == Level.TABLE.value)
 
 
-def _known_table(row: Record) -> KnownTable:
+def known_table(row: Record) -> KnownTable:
     return KnownTable(
         row.id,
         TableName(row.database, row.schema, row.name),
@@ -73,13 +73,13 @@ def sighted_tables(
         sightings.c.pipeline_id == pipeline_id,
         sightings.c.missing_since.is_(None),
     )
-    return [_known_table(row) for row in connection.execute(query.order_by(entities.c.id))]
+    return [known_table(row) for row in connection.execute(query.order_by(entities.c.id))]
 
 
 def service_tables(connection: sa.Connection, service_id: int) -> list[KnownTable]:
     """Every table of the service, whichever pipeline saw it: dropped and unlisted ones too."""
     query = _TABLES.where(entities.c.service_id == service_id).order_by(entities.c.id)
-    return [_known_table(row) for row in connection.execute(query)]
+    return [known_table(row) for row in connection.execute(query)]
 
 
 def columns_of(connection: sa.Connection, table_ids: Iterable[int]) -> dict[int, list[KnownColumn]]:

@@ -70,6 +70,15 @@ def attach_service(catalog: Catalog, run: StageRun, service: Service) -> int:
     return int(service_id)
 
 
+def note_address(catalog: Catalog, address: str, workspace: str | None) -> None:
+    """The first one stays, so that pipelines that differ do not rename what is published."""
+    ours = services.c.id == catalog.service_id
+    with catalog.write() as connection:
+        known = connection.scalar(sa.select(services.c.addresses).where(ours)) or {}
+        addresses = {"": address, workspace or "": address} | known
+        connection.execute(services.update().where(ours).values(addresses=addresses))
+
+
 def finish_run(catalog: Catalog, run: StageRun, report: Report, error: str | None) -> None:
     with catalog.write() as connection:
         _update(

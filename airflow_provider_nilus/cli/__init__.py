@@ -16,6 +16,7 @@ from airflow_provider_nilus.cli import (
     impact,
     lineage,
     plan,
+    publishing,
     run,
     schema,
     search,
@@ -82,4 +83,5 @@ for command in (
     demo.ui,
 ):
     app.command()(command)
+app.add_typer(publishing.app, name="publishing")
 app.add_typer(source.app, name="source")

@@ -4,6 +4,7 @@ import logging
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,6 +44,7 @@ def run(
 ) -> None:
     """Run a pipeline's stages here, without a scheduler. Exit 1 if one fails."""
     from airflow_provider_nilus.hooks.catalog import catalog_url
+    from airflow_provider_nilus.hooks.openlineage import publishing
     from airflow_provider_nilus.services.jobs import Overrides
 
     overrides = Overrides(full_refresh, confirm_drops, query_log_duration, table_pattern)
@@ -52,12 +54,13 @@ def run(
             raise SettingsError(
                 f"{file} has no {asked} stage; that needs mode: deep, and no lakehouse has it"
             )
-    url = catalog_url()
+    url, receiver = catalog_url(), publishing()
     succeeded = True
     for pipeline in pipelines:
         stages = [each for each in pipeline.stages if not stage or each in stage]
         with printed_log(pipeline):
-            succeeded &= _run_stages(job_for(pipeline, file, overrides), stages, url)
+            job = replace(job_for(pipeline, file, overrides), publishing=receiver)
+            succeeded &= _run_stages(job, stages, url)
     if not succeeded:
         raise typer.Exit(1)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from airflow_provider_nilus.model.endpoint import Endpoint
+from airflow_provider_nilus.model.publishing import Publishing
 from airflow_provider_nilus.model.scope import Scope
 
 DEFAULT_RESULT_LIMIT = 10_000_000
@@ -33,4 +34,5 @@ class Job:
     full_refresh: bool = False
     confirm_drops: bool = False
     retention_days: int | None = None  # None: as the catalog has it
+    publishing: Publishing | None = None
     turn: Turn | None = None  # None: it neither replaces a run nor is replaced

@@ -147,6 +147,7 @@ class StageOperator(BaseOperator):
         from airflow_provider_nilus.hooks.catalog import catalog_url, retention_days
         from airflow_provider_nilus.hooks.connections import find_connection
         from airflow_provider_nilus.hooks.masking import mask
+        from airflow_provider_nilus.hooks.openlineage import publishing
         from airflow_provider_nilus.services.jobs import Overrides, build_job
 
         url = catalog_url()
@@ -170,7 +171,9 @@ class StageOperator(BaseOperator):
             ),
         )
         mask(job.endpoint.secrets)
-        return job, url
+        if receiver := publishing():
+            mask(receiver.secrets)
+        return replace(job, publishing=receiver), url
 
     def _stages_of_source(self) -> list[Stage]:
         ours = [task for task in self.dag.tasks if isinstance(task, StageOperator)]

@@ -6,7 +6,13 @@ from importlib import import_module
 
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.opening import open_catalog
-from airflow_provider_nilus.catalog.runs import StageRun, attach_service, finish_run, start_run
+from airflow_provider_nilus.catalog.runs import (
+    StageRun,
+    attach_service,
+    finish_run,
+    note_address,
+    start_run,
+)
 from airflow_provider_nilus.model.errors import NilusError
 from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.model.kinds import Stage
@@ -61,8 +67,15 @@ def _run(job: Job, catalog: Catalog, run: StageRun, report: Report, progress: Pr
         progress.begin("reading the catalog")
         service_id = attach_service(catalog, run, source.service)
         catalog = catalog.for_service(service_id)
+        if source.address:
+            note_address(catalog, source.address, source.workspace)
         stage.run(
             StageContext(
                 job, source, catalog, report, service_id, run.pipeline_id, run.started_at, progress
             )
         )
+    if job.publishing:  # with the source closed, so that no warehouse waits for the receiver
+        from airflow_provider_nilus.services.openlineage.publishing import publish_after_stage
+
+        progress.begin("publishing to OpenLineage")
+        publish_after_stage(catalog, job.publishing, report)

@@ -73,6 +73,7 @@ class Source:
     cancel: Callable[[], None]  # stops the running statements, from any thread
     home_database: str | None = None  # named in the address or Connection, in its exact case
     workspace: str | None = None  # its id, if others share the service; see `model.workspaces`
+    address: str | None = None  # its account or host, where other tools name it by that
     history: HistoryReader | None = None
     native_lineage: NativeLineageReader | None = None
     data: DataReader | None = None

@@ -30,6 +30,7 @@ FEATURES = (
     "impact",
     "tasks",
     "exposure",
+    "publishing",
     "purge",
     "api_docs",
 )

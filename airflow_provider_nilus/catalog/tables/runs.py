@@ -18,6 +18,8 @@ services = sa.Table(
     sa.Column("kind", TEXT, nullable=False),
     sa.Column("key", TEXT, nullable=False),
     sa.Column("name", TEXT, nullable=False),
+    # The account or host by which each workspace was first reached; under "", the first of all.
+    sa.Column("addresses", JSON),
     sa.UniqueConstraint("kind", "key"),
 )
 

@@ -43,6 +43,7 @@ def connect(job: Job) -> Iterator[Source]:
             cancel=session.cancel,
             home_database=settings.catalog,
             workspace=sharing_id,
+            address=settings.url.host,
             history=DatabricksHistory(session, workspace, sharing_id),
             native_lineage=DatabricksLineage(session) if metastore else None,
             data=DatabricksData(session),

@@ -37,6 +37,7 @@ def connect(job: Job) -> Iterator[Source]:
             inventory=SnowflakeInventory(account),
             cancel=session.cancel,
             home_database=account.home_database,
+            address=settings.account_with_region,
             history=history,
             native_lineage=lineage,
             data=SqlData(session, DIALECT),

@@ -44,6 +44,11 @@ class Settings:
         return account
 
     @property
+    def account_with_region(self) -> str:
+        region = self.text("region")
+        return f"{self.account}.{region}" if region and "." not in self.account else self.account
+
+    @property
     def database(self) -> str | None:
         """As it was typed."""
         if self.endpoint.depot:

@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text, nullable=False),
         sa.Column("key", sa.Text, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
+        sa.Column("addresses", sa.JSON),
         sa.PrimaryKeyConstraint("id", name="pk_services"),
         sa.UniqueConstraint("kind", "key", name="uq_services_kind"),
     )
@@ -111,6 +112,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name="uq_events_key"),
     )
     op.create_index("ix_events_pipeline_id", "events", ["pipeline_id"])
+    op.create_table(
+        "publications",
+        sa.Column("service_id", ID, nullable=False),
+        sa.Column("receiver", sa.Text),
+        sa.Column("holder", sa.Text),
+        sa.Column("held_until", sa.DateTime),
+        sa.Column("asked_again", sa.Boolean, nullable=False),
+        sa.Column("tried_at", sa.DateTime),
+        sa.Column("caught_up_at", sa.DateTime),
+        sa.Column("error", sa.Text),
+        _belongs("service_id", "services", "fk_publications_service_id"),
+        sa.PrimaryKeyConstraint("service_id", name="pk_publications"),
+    )
     op.create_table(
         "retention",
         sa.Column("service_id", ID, nullable=False),
@@ -280,6 +294,23 @@ def upgrade() -> None:
         ),
     )
     op.create_index("ix_join_usage_other_table_id", "join_usage", ["other_table_id"])
+    op.create_table(
+        "published_events",
+        sa.Column("service_id", ID, nullable=False),
+        sa.Column("subject", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("namespace", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("table_id", ID),
+        sa.Column("dag_id", sa.Text),
+        sa.Column("facets", sa.JSON, nullable=False),
+        sa.Column("digest", sa.Text),
+        sa.Column("error", sa.Text),
+        _belongs("service_id", "services", "fk_published_events_service_id"),
+        _belongs("table_id", "entities", "fk_published_events_table_id"),
+        sa.PrimaryKeyConstraint("service_id", "subject", name="pk_published_events"),
+    )
+    op.create_index("ix_published_events_table_id", "published_events", ["table_id"])
     op.create_table(
         "schema_changes",
         sa.Column("id", ID, nullable=False),

@@ -1,0 +1,1 @@
+"""What publishing reads from the catalog, and its record of what was sent."""

@@ -1,0 +1,150 @@
+"""Tables and tasks as publishing describes them, read in bounded pieces."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from airflow_provider_nilus.catalog.bulk import Record, select_in, weighed_batches
+from airflow_provider_nilus.catalog.database import Catalog
+from airflow_provider_nilus.catalog.descriptions import (
+    Description,
+    described_columns,
+    described_tables,
+)
+from airflow_provider_nilus.catalog.lineage import live_edges
+from airflow_provider_nilus.catalog.lookup import KnownColumn, columns_of
+from airflow_provider_nilus.catalog.profiles import latest_table_profiles
+from airflow_provider_nilus.catalog.tables.inventory import Level, columns, entities
+from airflow_provider_nilus.catalog.tables.lineage import edges
+from airflow_provider_nilus.catalog.tables.runs import services
+from airflow_provider_nilus.catalog.tables.usage import task_usage
+from airflow_provider_nilus.catalog.tags import effective_tags
+from airflow_provider_nilus.model.batches import BATCH_ROWS, batches
+from airflow_provider_nilus.model.profiles import TableProfile
+from airflow_provider_nilus.model.tags import Tag
+
+# Counted back from the task's own last use, so that a paused task keeps its tables.
+TASK_WINDOW = timedelta(days=30)
+# A task may build thousands of tables, and their columns would not fit one event.
+MOST_DETAILED_OUTPUTS = 20
+_TASKS_PER_READ = 50
+_IS_TASK = (task_usage.c.dag_id != "") & (task_usage.c.task_id != "")
+_NAMING = entities.c["id", "service_id", "database", "schema", "name", "properties"]
+
+
+class Structure(NamedTuple):
+    """The columns of some tables and what feeds them, by table id; descriptions by column id."""
+
+    columns: Mapping[int, Sequence[KnownColumn]]
+    descriptions: Mapping[int, Description]
+    edges: Mapping[int, Sequence[Record]]
+    sources: Mapping[int, Record]
+
+
+class Tables(NamedTuple):
+    rows: Sequence[Record]
+    structure: Structure
+    descriptions: Mapping[int, Description]
+    tags: Mapping[int, Sequence[Tag]]  # by column id
+    profiles: Mapping[int, TableProfile]
+    written_by_tasks: set[int]
+
+
+class Task(NamedTuple):
+    dag_id: str
+    task_id: str
+    inputs: Sequence[Record]
+    outputs: Sequence[Record]
+    structure: Structure
+
+
+def service_rows(catalog: Catalog) -> dict[int, Record]:
+    with catalog.read() as connection:
+        rows = connection.execute(sa.select(services).order_by(services.c.name, services.c.id))
+        return {row.id: row for row in rows}
+
+
+def tables_of(catalog: Catalog, service_id: int) -> Iterator[Tables]:
+    """Unlisted ones too, and the dropped last. No transaction is open while the caller works."""
+    for dropped in entities.c.dropped_at.is_(None), entities.c.dropped_at.is_not(None):
+        for batch in weighed_batches(_widths(catalog, service_id, dropped), lambda t: t.width + 1):
+            with catalog.read() as connection:
+                tables = _tables(connection, [table.id for table in batch])
+            yield tables
+
+
+def tasks_on(catalog: Catalog, service_id: int) -> Iterator[list[Task]]:
+    """The tasks that use the source, each with its tables in every source."""
+    query = sa.select(*task_usage.c["dag_id", "task_id"]).join(entities).distinct()
+    with catalog.read() as connection:
+        names = connection.execute(query.where(entities.c.service_id == service_id, _IS_TASK)).all()
+    for batch in batches(sorted(map(tuple, names)), _TASKS_PER_READ):
+        with catalog.read() as connection:
+            tasks = [_task(connection, *name) for name in batch]
+        yield tasks
+
+
+def _widths(
+    catalog: Catalog, service_id: int, condition: sa.ColumnElement[bool]
+) -> Iterator[Record]:
+    ours = entities.c.service_id == service_id, entities.c.level == Level.TABLE.value, condition
+    with catalog.read() as connection:
+        ids = sorted(connection.scalars(sa.select(entities.c.id).where(*ours)))
+    width = sa.select(sa.func.count()).where(columns.c.table_id == entities.c.id)
+    query = sa.select(entities.c.id, width.scalar_subquery().label("width")).order_by(entities.c.id)
+    for batch in batches(ids, BATCH_ROWS):
+        with catalog.read() as connection:
+            rows = list(select_in(connection, query, entities.c.id, batch))
+        yield from rows
+
+
+def _tables(connection: sa.Connection, ids: Sequence[int]) -> Tables:
+    rows = select_in(connection, sa.select(entities).order_by(entities.c.id), entities.c.id, ids)
+    written = sa.select(task_usage.c.table_id).where(_IS_TASK, task_usage.c.writes > 0).distinct()
+    return Tables(
+        list(rows),
+        _structure(connection, ids),
+        described_tables(connection, ids),
+        effective_tags(connection, ids),
+        latest_table_profiles(connection, ids),
+        {row.table_id for row in select_in(connection, written, task_usage.c.table_id, ids)},
+    )
+
+
+def _structure(connection: sa.Connection, ids: Sequence[int]) -> Structure:
+    query = live_edges(
+        *edges.c["target_id", "target_column", "source_id", "source_column", "origin"],
+        *edges.c["role", "expression", "keeps_value"],
+    )
+    into: dict[int, list[Record]] = defaultdict(list)
+    for edge in select_in(connection, query, edges.c.target_id, ids):
+        into[edge.target_id].append(edge)
+    sources = _named(connection, {edge.source_id for found in into.values() for edge in found})
+    return Structure(columns_of(connection, ids), described_columns(connection, ids), into, sources)
+
+
+def _named(connection: sa.Connection, ids: Iterable[int]) -> dict[int, Record]:
+    query = sa.select(*_NAMING).where(entities.c.dropped_at.is_(None))
+    return {row.id: row for row in select_in(connection, query, entities.c.id, ids)}
+
+
+def _task(connection: sa.Connection, dag_id: str, task_id: str) -> Task:
+    used = task_usage.c
+    last_days = (sa.func.max(sa.case((count > 0, used.day))) for count in used["reads", "writes"])
+    query = sa.select(used.table_id, *last_days).filter_by(dag_id=dag_id, task_id=task_id)
+    uses = connection.execute(query.group_by(used.table_id).order_by(used.table_id)).all()
+    newest = max((day for _, *days in uses for day in days if day), default=None)
+    tables = _named(connection, [use.table_id for use in uses])
+    inputs, outputs = (
+        [
+            tables[use.table_id]
+            for use in uses
+            if use.table_id in tables and use[side] and newest - use[side] <= TASK_WINDOW
+        ]
+        for side in (1, 2)
+    )
+    detailed = [table.id for table in outputs[:MOST_DETAILED_OUTPUTS]]
+    return Task(dag_id, task_id, inputs, outputs, _structure(connection, detailed))

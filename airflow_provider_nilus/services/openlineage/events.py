@@ -1,0 +1,151 @@
+"""The events that describe a source as the catalog has it now."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from airflow_provider_nilus import __version__
+from airflow_provider_nilus.catalog.database import Catalog
+from airflow_provider_nilus.catalog.opening import open_catalog
+from airflow_provider_nilus.catalog.publishing.facts import (
+    Tables,
+    Task,
+    service_rows,
+    tables_of,
+    tasks_on,
+)
+from airflow_provider_nilus.model.digest import digest
+from airflow_provider_nilus.model.publishing import EventKind, Namespaces
+from airflow_provider_nilus.services.openlineage.facets import (
+    LIFECYCLE,
+    Json,
+    structure_facets,
+    table_facets,
+)
+from airflow_provider_nilus.services.openlineage.names import Name, Names
+
+PRODUCER = f"urn:airflow-provider-nilus:{__version__}"
+_SPECIFICATION = "https://openlineage.io/spec"
+
+
+class _Facet(NamedTuple):
+    version: str
+    title: str
+    blank: Json  # takes it back, also for a receiver that overlooks `_deleted`
+
+
+_FACETS = {
+    "schema": _Facet("1-2-0", "SchemaDatasetFacet", {"fields": []}),
+    "columnLineage": _Facet("1-2-0", "ColumnLineageDatasetFacet", {"fields": {}}),
+    "datasetType": _Facet("1-0-1", "DatasetTypeDatasetFacet", {"datasetType": "TABLE"}),
+    "documentation": _Facet("1-1-0", "DocumentationDatasetFacet", {"description": ""}),
+    "ownership": _Facet("1-0-1", "OwnershipDatasetFacet", {"owners": []}),
+    "tags": _Facet("1-0-0", "TagsDatasetFacet", {"tags": []}),
+    "dataQualityMetrics": _Facet("1-0-0", "DataQualityMetricsDatasetFacet", {"columnMetrics": {}}),
+    "symlinks": _Facet("1-0-1", "SymlinksDatasetFacet", {"identifiers": []}),
+    LIFECYCLE: _Facet("1-0-1", "LifecycleStateChangeDatasetFacet", {LIFECYCLE: "DROP"}),
+    "jobType": _Facet("2-0-4", "JobTypeJobFacet", {}),
+}
+
+
+class Event(NamedTuple):
+    """Without a time or a producer, so that it is equal for as long as nothing changes."""
+
+    kind: EventKind
+    name: Name
+    facets: Json
+    inputs: Sequence[Name] = ()
+    outputs: Sequence[tuple[Name, Json]] = ()
+    table_id: int | None = None
+    dag_id: str | None = None
+
+    @property
+    def subject(self) -> str:
+        return digest(self.kind.value, *self.name)
+
+    def to_json(self) -> Json:
+        about = _described(self.name, self.facets)
+        body: Json
+        if self.kind is EventKind.DATASET:
+            title, body = "DatasetEvent", {"dataset": about}
+        else:
+            title = "JobEvent"
+            body = {
+                "job": about,
+                "inputs": [name._asdict() for name in self.inputs],
+                "outputs": [_described(*output) for output in self.outputs],
+            }
+        return {
+            "eventTime": datetime.now(UTC).isoformat(),
+            "producer": PRODUCER,
+            "schemaURL": f"{_SPECIFICATION}/2-0-2/OpenLineage.json#/$defs/{title}",
+            **body,
+        }
+
+
+def withdrawn(facet: str) -> Json:
+    return _FACETS[facet].blank | {"_deleted": True}
+
+
+def export_events(catalog_url: str, namespaces: Namespaces) -> Iterator[Json]:
+    with open_catalog(catalog_url, create=False) as catalog:
+        seen: set[str] = set()
+        for service_id in service_rows(catalog):
+            for batch in events_of(catalog.for_service(service_id), namespaces, seen):
+                yield from (event.to_json() for event in batch.values())
+
+
+def events_of(
+    catalog: Catalog, namespaces: Namespaces, seen: set[str]
+) -> Iterator[dict[str, Event]]:
+    """Batches by subject, which is added to `seen`. Of two that share a name the first has it."""
+    for batch in _batches(catalog, Names(service_rows(catalog), namespaces), namespaces.tasks):
+        first = {event.subject: event for event in reversed(batch)}
+        fresh = {key: event for key, event in reversed(first.items()) if key not in seen}
+        seen.update(fresh)
+        yield fresh
+
+
+def _batches(catalog: Catalog, names: Names, task_namespace: str) -> Iterator[list[Event]]:
+    for tables in tables_of(catalog, catalog.service_id):
+        yield list(_table_events(tables, names))
+    for tasks in tasks_on(catalog, catalog.service_id):
+        yield [_task_event(t, names, task_namespace) for t in tasks if t.inputs or t.outputs]
+
+
+def _table_events(tables: Tables, names: Names) -> Iterator[Event]:
+    structure = tables.structure
+    for row in tables.rows:
+        name = names.of(row)
+        shape = structure_facets(row.id, structure, names)
+        if row.first_seen_at:
+            facets = shape | table_facets(row, tables, names)
+            yield Event(EventKind.DATASET, name, facets, table_id=row.id)
+        # Receivers draw lineage between tables only through a job.
+        source_ids = {edge.source_id for edge in structure.edges.get(row.id, ())}
+        if source_ids and row.id not in tables.written_by_tasks:
+            inputs = sorted({names.of(structure.sources[key]) for key in source_ids})
+            job_type = "VIEW" if row.kind.endswith("view") else "QUERY"
+            about = {"processingType": "BATCH", "integration": "NILUS", "jobType": job_type}
+            yield Event(EventKind.JOB, name, {"jobType": about}, inputs, [(name, shape)], row.id)
+
+
+def _task_event(task: Task, names: Names, namespace: str) -> Event:
+    """It has no facet of its own, since each would replace one of Airflow's provider."""
+    return Event(
+        EventKind.TASK,
+        Name(namespace, f"{task.dag_id}.{task.task_id}"),
+        {},
+        sorted(map(names.of, task.inputs)),
+        [(names.of(row), structure_facets(row.id, task.structure, names)) for row in task.outputs],
+        dag_id=task.dag_id,
+    )
+
+
+def _described(name: Name, facets: Json) -> Json:
+    signed = {}
+    for key, facet in facets.items():
+        version, title, _ = _FACETS[key]
+        schema = f"{_SPECIFICATION}/facets/{version}/{title}.json#/$defs/{title}"
+        signed[key] = {"_producer": PRODUCER, "_schemaURL": schema, **facet}
+    return {**name._asdict(), "facets": signed}
