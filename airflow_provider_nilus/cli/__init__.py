@@ -25,6 +25,7 @@ from airflow_provider_nilus.cli import (
     tasks,
     untraced,
     validate,
+    waste,
 )
 from airflow_provider_nilus.model.errors import NilusError
 
@@ -77,6 +78,7 @@ for command in (
     changes.changes,
     tasks.tasks,
     exposure.exposure,
+    waste.waste,
     untraced.untraced,
     events.events,
     demo.demo,

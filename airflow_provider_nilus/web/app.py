@@ -31,6 +31,7 @@ FEATURES = (
     "tasks",
     "exposure",
     "publishing",
+    "waste",
     "purge",
     "api_docs",
 )

@@ -1,0 +1,1 @@
+"""Tables and columns that nothing has read, directly or downstream."""

@@ -1,0 +1,213 @@
+"""What the pages, the API and the command say of waste."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from airflow_provider_nilus.catalog.browse.observed import Observed, observed_in_source
+from airflow_provider_nilus.catalog.browse.overview import source_names
+from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
+from airflow_provider_nilus.catalog.browse.tasks import TaskUse, tasks_of
+from airflow_provider_nilus.catalog.browse.view import View
+from airflow_provider_nilus.catalog.browse.waste.columns import judge_columns
+from airflow_provider_nilus.catalog.browse.waste.tables import Judged, judge_tables
+from airflow_provider_nilus.catalog.browse.waste.verdicts import Reason, Verdict
+from airflow_provider_nilus.catalog.bulk import select_in
+from airflow_provider_nilus.catalog.tables.inventory import entities
+from airflow_provider_nilus.catalog.tables.usage import table_usage
+from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.queries import DAY, Window
+
+
+class Order(StrEnum):
+    SIZE = "size"
+    TIME = "time"
+
+
+@dataclass(frozen=True)
+class SourceWaste:
+    """The counts are of tables and views; the last four figures are of the unused ones."""
+
+    service_id: int
+    source: str
+    observed: Observed  # by any pipeline; each table has its own
+    used: int
+    cannot_tell: int
+    reasons: dict[Reason, int]
+    unused: int
+    size_bytes: int | None  # of those whose size the source tells
+    tasks: int
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class IdleTable:
+    table: TableRef
+    verdict: Verdict
+    reason: Reason | None
+    observed: Observed
+    row_count: int | None
+    size_bytes: int | None
+    writes: int  # by tasks or by anyone else
+    seconds: float | None
+    built_by: list[TaskUse]
+
+
+@dataclass(frozen=True)
+class TableColumns:
+    table: TableRef
+    observed: Observed
+    size_bytes: int | None  # of the whole table
+    used: int
+    unused: list[str]
+    cannot_tell: dict[Reason, list[str]]
+    built_by: list[TaskUse]
+
+
+class Waste:
+    """Over so many whole days before today. A read today counts as well.
+
+    `table_id` narrows the lists, and not the summary.
+    """
+
+    def __init__(
+        self, view: View, days: int, service_id: int | None = None, table_id: int | None = None
+    ) -> None:
+        self.days = days
+        self._table_id = table_id
+        today = datetime.now(UTC).date()
+        self._view = view
+        self._window = Window(today - days * DAY, today - DAY)
+        self._names = {key: name for key, name in source_names(view) if service_id in (None, key)}
+        self._sources = {key: judge_tables(view, key, self._window) for key in self._names}
+
+    def summary(self) -> list[SourceWaste]:
+        return [self._summed(key, judged) for key, judged in self._sources.items()]
+
+    def unused(self, paging: Paging, order: Order = Order.SIZE) -> Page[IdleTable]:
+        keys = self._listed(self._having(Verdict.UNUSED))
+        if order is Order.TIME:
+            keys.sort(key=lambda key: -(_seconds(self._unused_builders.get(key, ())) or 0))
+        return self._idle(_cut(keys, paging))
+
+    def cannot_tell(self, paging: Paging, reason: Reason | None = None) -> Page[IdleTable]:
+        keys = self._having(Verdict.CANNOT_TELL)
+        wanted = (key for key in keys if reason in (None, self._judged[key].outcome.doubts[key]))
+        return self._idle(_cut(self._listed(wanted), paging))
+
+    def columns(self, paging: Paging) -> Page[TableColumns]:
+        """Of each used table, the largest first."""
+        page = _cut(self._listed(self._having(Verdict.USED)), paging)
+        verdicts = {}
+        for judged in self._sources.values():
+            if ours := [key for key in page.items if key in judged.sizes]:
+                verdicts |= judge_columns(self._view, judged, ours, self._window)
+        described, builders = self._described(page.items), self._builders(page.items)
+
+        def row(key: int) -> TableColumns:
+            judged, unsure = self._judged[key], defaultdict(list)
+            for name, (_, reason) in verdicts[key].items():
+                if reason:
+                    unsure[reason].append(name)
+            return TableColumns(
+                described[key][0],
+                judged.observed[key],
+                judged.sizes[key],
+                sum(verdict is Verdict.USED for verdict, _ in verdicts[key].values()),
+                [name for name, (verdict, _) in verdicts[key].items() if verdict is Verdict.UNUSED],
+                dict(unsure),
+                builders.get(key, []),
+            )
+
+        return Page([row(key) for key in page.items], page.next_offset)
+
+    @cached_property
+    def _judged(self) -> dict[int, Judged]:
+        return {key: judged for judged in self._sources.values() for key in judged.sizes}
+
+    @cached_property
+    def _verdicts(self) -> dict[int, Verdict]:
+        return {key: judged.outcome.verdict(key) for key, judged in self._judged.items()}
+
+    @cached_property
+    def _unused_builders(self) -> dict[int, list[TaskUse]]:
+        return self._builders(self._having(Verdict.UNUSED))
+
+    def _having(self, verdict: Verdict) -> Collection[int]:
+        return [key for key, found in self._verdicts.items() if found is verdict]
+
+    def _listed(self, keys: Iterable[int]) -> list[int]:
+        wanted = (key for key in keys if self._table_id in (None, key))
+        return sorted(wanted, key=lambda key: (-(self._judged[key].sizes[key] or 0), key))
+
+    def _builders(self, keys: Iterable[int]) -> dict[int, list[TaskUse]]:
+        tasks = tasks_of(self._view, keys, self._window.first_day)
+        return {key: [task for task in of if task.writes] for key, of in tasks.items()}
+
+    def _described(self, keys: Iterable[int]) -> dict[int, tuple[TableRef, int | None]]:
+        query = sa.select(*ref_fields(), entities.c.row_count)
+        rows = select_in(self._view.connection, query, entities.c.id, keys)
+        return {row.id: (table_ref(row), row.row_count) for row in rows}
+
+    def _summed(self, service_id: int, judged: Judged) -> SourceWaste:
+        unused = [key for key in judged.sizes if self._verdicts[key] is Verdict.UNUSED]
+        reasons = Counter(why for key, why in judged.outcome.doubts.items() if key in judged.sizes)
+        sizes = [size for key in unused if (size := judged.sizes[key]) is not None]
+        builders = [task for key in unused for task in self._unused_builders.get(key, ())]
+        return SourceWaste(
+            service_id,
+            self._names[service_id],
+            observed_in_source(self._view, service_id, self._window),
+            len(judged.sizes) - len(unused) - reasons.total(),
+            reasons.total(),
+            dict(reasons.most_common()),
+            len(unused),
+            sum(sizes) if sizes else None,
+            len(
+                {
+                    (task.dag_id, task.task_id, "" if task.task_id else task.model)
+                    for task in builders
+                }
+            ),
+            _seconds(builders),
+        )
+
+    def _idle(self, page: Page[int]) -> Page[IdleTable]:
+        used = table_usage.c
+        query = sa.select(used.table_id, sa.func.sum(used.writes)).group_by(used.table_id)
+        query = query.where(used.day >= self._window.first_day)
+        rows = select_in(self._view.connection, query, used.table_id, page.items)
+        writes = {key: int(count) for key, count in rows}
+        described, builders = self._described(page.items), self._builders(page.items)
+
+        def row(key: int) -> IdleTable:
+            judged, (table, row_count) = self._judged[key], described[key]
+            tasks = builders.get(key, [])
+            return IdleTable(
+                table,
+                self._verdicts[key],
+                judged.outcome.doubts.get(key),
+                judged.observed[key],
+                row_count,
+                judged.sizes[key],
+                writes.get(key, 0),
+                _seconds(tasks),
+                tasks,
+            )
+
+        return Page([row(key) for key in page.items], page.next_offset)
+
+
+def _cut(keys: list[int], paging: Paging) -> Page[int]:
+    return paging.page(keys[paging.offset : paging.offset + paging.rows_to_fetch])
+
+
+def _seconds(tasks: Iterable[TaskUse]) -> float | None:
+    """A statement's time is shared among the tables that it wrote, so it can be added up."""
+    known = [task.seconds for task in tasks if task.seconds is not None]
+    return sum(known) if known else None

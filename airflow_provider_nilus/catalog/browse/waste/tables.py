@@ -1,0 +1,107 @@
+"""Judge every table of a source."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
+from airflow_provider_nilus.catalog.browse.view import View
+from airflow_provider_nilus.catalog.browse.waste.doubts import own_doubts, views_without_text
+from airflow_provider_nilus.catalog.browse.waste.verdicts import Reason, Spread, Verdict, spread
+from airflow_provider_nilus.catalog.tables.inventory import Level, entities
+from airflow_provider_nilus.catalog.tables.lineage import edges
+from airflow_provider_nilus.catalog.tables.usage import table_usage
+from airflow_provider_nilus.catalog.tables.watches import feeds
+from airflow_provider_nilus.model.inventory import TableKind
+from airflow_provider_nilus.model.lineage import EdgeState
+from airflow_provider_nilus.model.queries import Window
+
+# Unlike `live_edges`, this keeps the edges of a column that has since been renamed.
+HOLDS = edges.c.state != EdgeState.LAPSED.value
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`sizes` and `observed` have the live tables that the viewer sees; these alone are judged."""
+
+    sizes: dict[int, int | None]
+    observed: dict[int, Observed]
+    own_doubts: dict[int, Reason]  # of used tables too, and of all that is not judged
+    dropped: set[int]
+    outcome: Spread[int]
+
+
+class _Tables(NamedTuple):
+    sizes: dict[int, int | None]
+    unjudged: dict[int, Reason]
+    dropped: set[int]
+    hidden: set[int]
+
+
+def judge_tables(view: View, service_id: int, window: Window) -> Judged:
+    sizes, unjudged, dropped, hidden = _tables(view, service_id)
+    observed = observed_days(view, sizes, window)
+    doubts = own_doubts(view, service_id, window, observed) | unjudged
+    # Whether a hidden table is used is not the viewer's to learn, so no use reaches or leaves it.
+    sources = {
+        target: [source for source in feeding if source not in hidden]
+        for target, feeding in _sources(view, service_id, window, dropped).items()
+    }
+    outcome = spread(sources, _read(view, service_id, window) - hidden, doubts)
+    if any(outcome.verdict(key) != Verdict.UNUSED for key in views_without_text(view, service_id)):
+        blind = dict.fromkeys(sizes, Reason.HIDDEN_VIEW)
+        doubts = blind | doubts
+        unproven = {key: reason for key, reason in blind.items() if key not in outcome.used}
+        outcome = outcome._replace(doubts=unproven | outcome.doubts)
+    return Judged(sizes, observed, doubts, dropped, outcome)
+
+
+def _tables(view: View, service_id: int) -> _Tables:
+    own = entities.c
+    query = sa.select(own.id, own.kind, own.size_bytes, own.dropped_at.is_(None), view.sees(own.id))
+    query = query.where(own.service_id == service_id, own.level == Level.TABLE.value)
+    found = _Tables({}, {}, set(), set())
+    for key, kind, size, is_live, is_seen in view.connection.execute(query):
+        if not is_live:
+            found.dropped.add(key)
+        if kind == TableKind.LOCATION:
+            found.unjudged[key] = Reason.EXPORTED
+        elif is_live and is_seen and kind != TableKind.UNKNOWN:
+            found.sizes[key] = size
+        else:
+            found.unjudged[key] = Reason.OUT_OF_SIGHT
+            if not is_seen:
+                found.hidden.add(key)
+    return found
+
+
+def _read(view: View, service_id: int, window: Window) -> set[int]:
+    """Today counts too."""
+    used = table_usage.c
+    is_read = sa.exists().where(
+        used.table_id == entities.c.id, used.day >= window.first_day, used.uses > 0
+    )
+    query = sa.select(entities.c.id).where(entities.c.service_id == service_id, is_read)
+    return set(view.connection.scalars(query))
+
+
+def _sources(
+    view: View, service_id: int, window: Window, dropped: set[int]
+) -> dict[int, list[int]]:
+    """What feeds each table: by lineage while it lives, and by the window's own statements."""
+    ours = sa.select(entities.c.id).where(entities.c.service_id == service_id)
+    traced = sa.select(*edges.c["target_id", "source_id"]).distinct()
+    fed = sa.select(*feeds.c["target_id", "source_id"]).where(
+        feeds.c.source_id.in_(ours),
+        feeds.c.source_column == "",
+        feeds.c.last_day >= window.first_day,
+    )
+    sources = defaultdict(list)
+    for target, source in view.connection.execute(traced.where(edges.c.target_id.in_(ours), HOLDS)):
+        if target not in dropped:
+            sources[target].append(source)
+    for target, source in view.connection.execute(fed):
+        sources[target].append(source)
+    return sources

@@ -1,0 +1,87 @@
+"""What can be said of a table or column, and how that passes upstream."""
+
+from collections import deque
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from enum import StrEnum
+from typing import Generic, NamedTuple, TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+class Verdict(StrEnum):
+    UNUSED = "unused"
+    CANNOT_TELL = "cannot_tell"
+    USED = "used"
+
+
+class Reason(StrEnum):
+    """Why silence proves nothing."""
+
+    UNWATCHED = "unwatched"
+    GAPS = "gaps"
+    NEW = "new"
+    RENAMED = "renamed"
+    UNSEEN_STATEMENT = "unseen_statement"
+    UNTRACED_STATEMENT = "untraced_statement"
+    UNTRACED_VIEW = "untraced_view"
+    HIDDEN_VIEW = "hidden_view"
+    TABLE_LEVEL = "table_level"
+    EXPORTED = "exported"
+    OUT_OF_SIGHT = "out_of_sight"
+    DOWNSTREAM = "downstream"
+
+
+WHY = {
+    Reason.UNWATCHED: "no usage stage covers it",
+    Reason.GAPS: "some days were not observed whole",
+    Reason.NEW: "it may be newer than the period",
+    Reason.RENAMED: "it was renamed or restored in the period",
+    Reason.UNSEEN_STATEMENT: "a statement hid which tables it read",
+    Reason.UNTRACED_STATEMENT: "an untraced statement names it",
+    Reason.UNTRACED_VIEW: "an untraced or former view names it",
+    Reason.HIDDEN_VIEW: "a view that may be in use hides its text",
+    Reason.TABLE_LEVEL: "a reader was traced only to table level",
+    Reason.EXPORTED: "it is exported",
+    Reason.OUT_OF_SIGHT: "it feeds something that is gone, uncatalogued or hidden from you",
+    Reason.DOWNSTREAM: "it feeds something that cannot be judged",
+}
+# These are said of what feeds the thing in doubt, so they hold all the way up.
+_INHERITED = frozenset({Reason.EXPORTED, Reason.OUT_OF_SIGHT})
+
+
+class Spread(NamedTuple, Generic[Node]):
+    """A node that is in neither is unused."""
+
+    used: set[Node]
+    doubts: dict[Node, Reason]
+
+    def verdict(self, node: Node) -> Verdict:
+        if node in self.used:
+            return Verdict.USED
+        return Verdict.CANNOT_TELL if node in self.doubts else Verdict.UNUSED
+
+
+def spread(
+    sources: Mapping[Node, Collection[Node]], read: Iterable[Node], doubts: Mapping[Node, Reason]
+) -> Spread[Node]:
+    """Use passes to all that feeds a node, and doubt to all of that which is not used.
+
+    >>> spread({"b": "a", "d": "bc"}, "b", {"d": Reason.NEW}).verdict("c").value
+    'cannot_tell'
+    """
+    used = set(read)
+    pending = deque(used)
+    while pending:
+        for source in sources.get(pending.popleft(), ()):
+            if source not in used:
+                used.add(source)
+                pending.append(source)
+    found = {node: reason for node, reason in doubts.items() if node not in used}
+    pending = deque(found)
+    while pending:
+        node = pending.popleft()
+        for source in sources.get(node, ()):
+            if source not in used and source not in found:
+                found[source] = found[node] if found[node] in _INHERITED else Reason.DOWNSTREAM
+                pending.append(source)
+    return Spread(used, found)
