@@ -69,7 +69,7 @@ def _summary_cells(each: "Exposure") -> dict[str, str]:
         "FOUND": f"{each.found_columns:,}",
         "INHERITED": f"{each.inherited_columns:,}",
         "EXPORTS": f"{each.exports:,}",
-        "USERS": f"{each.users or 0:,}",
+        "USERS": f"{each.users or 0:,}" + " + unnamed" * each.has_unnamed_readers,
         "TASKS": f"{each.tasks:,}",
         "AT WORST": str(each.least_observed),
     }

@@ -18,7 +18,7 @@ _UNRELATED = """
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, TaskGroup
 
-with DAG("unrelated"), TaskGroup("nightly"):
+with DAG("unrelated", is_paused_upon_creation=False), TaskGroup("nightly"):
     EmptyOperator(task_id="load")
 """
 

@@ -1,6 +1,7 @@
 """Lines of a DuckDB query log for statements that ran at a time of the test's choosing."""
 
 import csv
+import json
 from datetime import UTC, datetime, time, timedelta
 
 HEADER = (
@@ -26,3 +27,8 @@ def append(log, moment, *statements):
                 (number, "CONNECTION", 2, number, number, "", at, "QueryLog", "INFO", statement)
             )
         file.truncate(file.tell() - 1)  # DuckDB puts the line break before each line
+
+
+def tagged(statement, dag_id, task_id, run_id="r"):
+    tag = json.dumps({"dag_id": dag_id, "task_id": task_id, "run_id": run_id})
+    return f"/* {tag} */ {statement}"

@@ -25,6 +25,7 @@ class Exposure:
     exports: int  # stages, files and uncatalogued tables that it reaches or may reach
     users: int | None  # none if the viewer may audit none of the tables
     tasks: int
+    has_unnamed_readers: bool  # history names neither their user nor their task
     audited_tables: int  # whose users the viewer may learn
     observed_tables: int  # on every day of the period
     least_observed: Observed  # the table with the fewest whole days
@@ -81,6 +82,7 @@ def _summaries(
             len(exports[label]),
             len({reader.user for reader in saw} - {""}) if tables & audited else None,
             len({(reader.dag_id, reader.task_id, reader.model) for reader in saw} - {("", "", "")}),
+            any(not reader.name for reader in saw),
             len(tables & audited),
             sum(observed[key].complete for key in tables),
             min((observed[key] for key in sorted(tables)), key=lambda each: each.whole),

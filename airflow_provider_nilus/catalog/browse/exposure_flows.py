@@ -7,6 +7,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+import sqlalchemy as sa
+
 from airflow_provider_nilus.catalog.browse.exposure_places import Place
 from airflow_provider_nilus.catalog.browse.lineage_walk import UNLISTED, End, may_show
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
@@ -52,9 +54,9 @@ def flows_of(view: View, places: Sequence[Place]) -> list[Flow]:
     held = {End(place.table.id, place.column): place for place in places}
     onward: dict[End, dict[End, datetime]] = defaultdict(dict)
     query = live_edges(*edges.c["source_id", "source_column", "target_id", "target_column"])
-    query = query.add_columns(edges.c.last_seen).where(
-        edges.c.target_column != "", edges.c.source_column.in_({end.column for end in held})
-    )
+    # Concatenated, or the planner probes the index once for each pair of a table and a name.
+    is_named = edges.c.source_column.concat("").in_({end.column for end in held})
+    query = query.add_columns(edges.c.last_seen).where(edges.c.target_column != "", is_named)
     table_ids = {end.table_id for end in held}
     in_order = query.order_by(edges.c.last_seen)
     for row in select_in(view.connection, in_order, edges.c.source_id, table_ids):
@@ -107,23 +109,22 @@ def exits_of(view: View, places: Sequence[Place]) -> Iterator[_Exit]:
     by_table: dict[int, list[Place]] = defaultdict(list)
     for place in places:
         by_table[place.table.id].append(place)
-    far = entities.alias("far")
-    told = edges.c["source_id", "source_column", "target_column", "keeps_value", "origin"]
-    query = live_edges(*ref_fields(far), *told, edges.c.last_seen)
-    query = query.join(far, far.c.id == edges.c.target_id).where(
-        far.c.kind.in_(UNLISTED), may_show(view, far)
+    # From the far end, since such targets are few and the edges of tagged tables many.
+    unlisted = sa.select(*ref_fields()).where(
+        entities.c.kind.in_(UNLISTED), may_show(view, entities)
     )
+    targets = {row.id: table_ref(row) for row in view.connection.execute(unlisted)}
     pairs: dict[tuple[int, int], list[Record]] = defaultdict(list)
-    for row in select_in(view.connection, query, edges.c.source_id, by_table):
-        pairs[row.source_id, row.id].append(row)
-    for (source_id, _), rows in pairs.items():
+    for row in select_in(view.connection, live_edges(edges), edges.c.target_id, targets):
+        if row.source_id in by_table:
+            pairs[row.source_id, row.target_id].append(row)
+    for (source_id, target_id), rows in pairs.items():
         for place in by_table[source_id]:
-            yield from _exits_between(place, rows)
+            yield from _exits_between(place, targets[target_id], rows)
 
 
-def _exits_between(place: Place, rows: Sequence[Record]) -> Iterator[_Exit]:
-    """`rows` are all the edges from the place's table to one other."""
-    table = table_ref(rows[0])
+def _exits_between(place: Place, table: TableRef, rows: Sequence[Record]) -> Iterator[_Exit]:
+    """`rows` are all the edges from the place's table to that one."""
     if not any(row.source_column for row in rows):
         yield _Exit(place, table, "", False, max(row.last_seen for row in rows))
     arrivals: dict[str, list[Record]] = defaultdict(list)

@@ -25,11 +25,14 @@ pages = APIRouter()
 api = APIRouter()
 
 _Name = Annotated[str | None, Query(max_length=1000, pattern=r"^[^\x00]*$")]
+_NO_DAG = "(none)"  # no DAG has this id, and our links leave out empty parameters
 _UNFILLED = "{TASK_ID}"  # what Airflow leaves in the address of a task group's tab
 
 
 def _wanted(dag_id: _Name = None, task_id: _Name = None, model: _Name = None) -> TaskFilter:
-    return TaskFilter(dag_id, None if task_id == _UNFILLED else task_id, model)
+    return TaskFilter(
+        "" if dag_id == _NO_DAG else dag_id, None if task_id == _UNFILLED else task_id, model
+    )
 
 
 Wanted = Annotated[TaskFilter, Depends(_wanted)]
@@ -52,6 +55,7 @@ def tasks_page(
         request,
         "dags.html" if is_index else "tasks.html",
         wanted=wanted,
+        no_dag=_NO_DAG,
         page=page,
         paging=paging,
         days=days,
