@@ -23,6 +23,7 @@ from airflow_provider_nilus.model.events import Notice, Topic
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.tags import Decision
 
+LOGS = {Topic.SCHEMA: schema_changes, Topic.PII: pii_arrivals}
 CARRIED = {Topic.SCHEMA: carried_changes, Topic.PII: carried_arrivals}
 
 

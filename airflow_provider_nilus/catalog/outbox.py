@@ -8,7 +8,13 @@ from uuid import uuid4
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.database import Catalog
-from airflow_provider_nilus.catalog.notices import CARRIED, carried_notices, notice_of, owed_notices
+from airflow_provider_nilus.catalog.notices import (
+    CARRIED,
+    LOGS,
+    carried_notices,
+    notice_of,
+    owed_notices,
+)
 from airflow_provider_nilus.catalog.tables.events import events
 from airflow_provider_nilus.catalog.tables.inventory import Change
 from airflow_provider_nilus.catalog.tables.runs import pipelines
@@ -57,14 +63,17 @@ class Outbox:
         ours = sa.select(owed.c.change_id).where(owed.c.pipeline_id == self._pipeline_id)
         with self.catalog.read() as connection:
             change_ids = connection.scalars(ours).all()
-        event, carried = None, CARRIED[topic]
+        event, carried, log = None, CARRIED[topic], LOGS[topic]
+        is_taken = sa.exists().where(
+            carried.c.change_id == log.c.id, carried.c.pipeline_id == self._pipeline_id
+        )
         for batch in batches(change_ids):
-            still_owed = ours.where(owed.c.change_id.in_(batch))
+            free = sa.select(log.c.id).where(log.c.id.in_(batch), ~is_taken)
             with self.catalog.write() as connection:
-                if connection.scalar(still_owed.limit(1)) is None:
+                if connection.scalar(free.limit(1)) is None:
                     continue
                 event = event or self._begin(connection, topic, carrier)
-                rows = still_owed.add_columns(owed.c.pipeline_id, sa.literal(event.id))
+                rows = free.add_columns(self._pipeline_id, sa.literal(event.id))
                 connection.execute(carried.insert().from_select(list(carried.c), rows))
         return event
 

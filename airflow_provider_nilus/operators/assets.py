@@ -31,7 +31,10 @@ def emit_owed(
     with _retried():
         if announce(catalog_url, pipeline, topics, carrier, assets):
             # Callbacks are the only code of a task that runs after Airflow has been told.
-            task.on_success_callback.insert(0, lambda _: confirm(catalog_url, pipeline, assets))
+            task.on_success_callback = [
+                lambda _: confirm(catalog_url, pipeline, assets),
+                *task.on_success_callback,
+            ]
 
 
 @dataclass(frozen=True)

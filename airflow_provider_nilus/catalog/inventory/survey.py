@@ -54,4 +54,6 @@ class Survey:
 
 def baseline_of(connection: sa.Connection, pipeline_id: int, service_id: int) -> datetime | None:
     query = sa.select(baselines.c.started_at)
-    return connection.scalar(query.filter_by(pipeline_id=pipeline_id, service_id=service_id))
+    query = query.filter_by(pipeline_id=pipeline_id, service_id=service_id)
+    started_at: datetime | None = connection.scalar(query)
+    return started_at
