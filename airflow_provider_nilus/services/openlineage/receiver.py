@@ -132,8 +132,8 @@ def _for_the_client(event: Json) -> event_v2.DatasetEvent | event_v2.JobEvent:
         return event_v2.DatasetEvent(dataset=event_v2.StaticDataset(**event["dataset"]), **common)
     return event_v2.JobEvent(
         job=event_v2.Job(**event["job"]),
-        inputs=[event_v2.InputDataset(**dataset) for dataset in event["inputs"]],
-        outputs=[event_v2.OutputDataset(**dataset) for dataset in event["outputs"]],
+        inputs=[event_v2.InputDataset(**d, facets=None, inputFacets=None) for d in event["inputs"]],
+        outputs=[event_v2.OutputDataset(**d, outputFacets=None) for d in event["outputs"]],
         **common,
     )
 
