@@ -6,6 +6,7 @@ all read alike.
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,8 +22,8 @@ _IS = r"""(["']\s*:\s*|=)"""
 _VALUE = r"""("[^"\\]*(\\.[^"\\]*){0,250}"|'[^']*'|[A-Za-z0-9_.:+~-]+)"""
 _DBT_KINDS = "model|snapshot|seed|test|unit_test|source|operation|function"
 
-DAG = rf"\b(airflow_)?dag_id{_IS}{_VALUE}"
-TASK = rf"\b(airflow_)?task_id{_IS}{_VALUE}"  # alone it is some other tool's, and new every time
+_DAG = rf"\b(airflow_)?dag_id{_IS}{_VALUE}"
+_TASK = rf"\b(airflow_)?task_id{_IS}{_VALUE}"
 _RUN = rf"\b(airflow_|dag_)?run_id{_IS}{_VALUE}"
 # OpenLineage's job is `dag.task`. In a parent id, a namespace comes before it and a UUID after.
 _JOB = (
@@ -32,15 +33,19 @@ _JOB = (
 )
 _NODE = rf"""\bnode_id{_IS}["']?(({_DBT_KINDS})[.][^"' ,;*]+)"""
 _MODEL_NAME = rf"@@dbt_model_name{_IS}{_VALUE}"
-# Statements have the same task if the first match of each of these is the same, and that of TASK
-# too where DAG has one.
-TELLING = DAG, _JOB, _NODE, _MODEL_NAME
 
 _LEADING, _CLOSING = re.compile(LEADING_COMMENTS), re.compile(CLOSING_COMMENT)
 # Each pattern, with the group that holds its value.
 _FIELDS = [
     (re.compile(pattern, re.ASCII), group)
-    for pattern, group in [(DAG, 3), (TASK, 3), (_RUN, 3), (_JOB, 6), (_NODE, 2), (_MODEL_NAME, 2)]
+    for pattern, group in [
+        (_DAG, 3),
+        (_TASK, 3),
+        (_RUN, 3),
+        (_JOB, 6),
+        (_NODE, 2),
+        (_MODEL_NAME, 2),
+    ]
 ]
 
 
@@ -60,6 +65,16 @@ class Task(NamedTuple):
 class Author(NamedTuple):
     task: Task
     run_id: str | None = None
+
+
+def task_keys(first_match: Callable[[str], str]) -> str:
+    """SQL to group by, which keeps tasks apart and their runs together.
+
+    `first_match` gives SQL for a pattern's first match in the labels: NULL or '' if it has none.
+    Without a DAG, a `task_id` is some other tool's, and may be new every time.
+    """
+    task = f"CASE WHEN {first_match(_DAG)} <> '' THEN {first_match(_TASK)} END"
+    return ", ".join([task, *map(first_match, (_DAG, _JOB, _NODE, _MODEL_NAME))])
 
 
 def split_comments(text: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from airflow_provider_nilus.model import authors
 from airflow_provider_nilus.model.errors import AccessDeniedError
 from airflow_provider_nilus.model.queries import DAY, Extract, Query, QueryGroup, Window
 from airflow_provider_nilus.sources.databricks import history_api, texts
@@ -14,8 +15,8 @@ from airflow_provider_nilus.sources.spool import spooled
 
 UNHIDE = "add the principal to the account group databricks_pii_access"
 
-_SHAPE = f"""CASE WHEN statement_text RLIKE {literal(texts.STRINGS_MATTER)} THEN statement_text
-    ELSE regexp_replace(statement_text, {literal(texts.VALUES)}, '$1') END"""
+_SHAPE = f"""CASE WHEN code RLIKE {literal(texts.STRINGS_MATTER)} THEN code
+    ELSE regexp_replace(code, {literal(texts.VALUES)}, '$1') END"""
 
 
 class DatabricksHistory:
@@ -31,11 +32,19 @@ class DatabricksHistory:
         rows = WindowRead(self._session, _writes, window)
 
         def queries() -> Iterator[Query]:
-            for ended_at, id_, session_id, text, workspace_id in rows:
+            for ended_at, id_, session_id, text, workspace_id, ms, tags in rows:
                 if texts.is_hidden(text):
                     extract.hidden[ended_at.date()] += 1
                 elif texts.is_for_lineage(text):
-                    yield Query(id_, session_id or id_, ended_at, text, workspace=workspace_id)
+                    yield Query(
+                        id_,
+                        session_id or id_,
+                        ended_at,
+                        text,
+                        workspace=workspace_id,
+                        seconds=ms and ms / 1000,
+                        author=authors.author_of(text, tags),
+                    )
 
         try:
             spooled(extract, queries(), limit, lambda query: query.ended_at, oldest_first=True)
@@ -61,7 +70,8 @@ class DatabricksHistory:
         rows = WindowRead(self._session, question, window)
 
         def groups() -> Iterator[QueryGroup]:
-            for group in map(QueryGroup._make, rows):
+            for *fields, labels in rows:
+                group = QueryGroup._make([*fields, authors.author_in(labels)])
                 if texts.is_hidden(group.text):
                     extract.hidden[group.last_ended_at.date()] += group.runs
                 elif texts.is_for_usage(group.text):
@@ -86,7 +96,8 @@ def finished(start: datetime, end: datetime, but_types: tuple[str, ...]) -> str:
 
 def _writes(start: datetime, end: datetime) -> str:
     source = finished(start, end, texts.NOT_WRITES)
-    return f"SELECT end_time, statement_id, session_id, statement_text, workspace_id FROM {source}"
+    return f"""SELECT end_time, statement_id, session_id, statement_text, workspace_id,
+        total_duration_ms, to_json(query_tags) AS tags FROM {source}"""
 
 
 def _counts(start: datetime, end: datetime) -> str:
@@ -133,17 +144,25 @@ def _after_use(start: datetime, end: datetime) -> str:
 
     return f"""SELECT statement_id, cache_origin_statement_id, statement_text, executed_by,
             end_time, total_duration_ms, read_bytes, workspace_id,
+            regexp_replace(statement_text, {literal(authors.OUTER_COMMENTS)}, '') AS code,
+            left(concat_ws(' ', to_json(query_tags), {_found(authors.LEADING_COMMENTS)},
+                {_found(authors.CLOSING_COMMENT)}), {authors.LONGEST_LABELS}) AS labels,
             {latest(name(to_catalog, 1), name(to_schema, 1))} AS used_catalog,
             {latest("'default'", name(to_schema, 2))} AS used_schema
         FROM {finished(start, end, texts.NOT_USAGE)}"""
 
 
+def _found(pattern: str, text: str = "statement_text") -> str:
+    return f"regexp_extract({text}, {literal(pattern)}, 0)"
+
+
 def _grouped(runs: str) -> str:
-    """The fields of `QueryGroup`, in order."""
+    """The fields of `QueryGroup`, in order, with labels in the place of their author."""
     return f"""SELECT MAX(end_time) AS last_ended_at, COUNT(*) AS runs,
             MIN(statement_text) AS sample_text, in_catalog, in_schema, executed_by,
             CAST(SUM(total_duration_ms) AS DOUBLE) / 1000 AS seconds,
-            CAST(SUM(read_bytes) AS BIGINT) AS bytes_scanned, workspace_id
+            CAST(SUM(read_bytes) AS BIGINT) AS bytes_scanned, workspace_id,
+            max_by(labels, end_time) AS last_labels
         FROM ({runs}) AS history
         GROUP BY CAST(end_time AS DATE), executed_by, in_catalog, in_schema, workspace_id,
-            {_SHAPE}"""
+            {_SHAPE}, {authors.task_keys(lambda pattern: _found(pattern, "labels"))}"""

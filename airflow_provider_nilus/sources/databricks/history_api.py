@@ -4,6 +4,7 @@ It shows the login's own statements and those on warehouses that it may view. It
 their start and groups nothing, so they are put in order, and counted, in a nameless SQLite file.
 """
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -11,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 
+from airflow_provider_nilus.model.authors import author_of
 from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.errors import AccessDeniedError
 from airflow_provider_nilus.model.queries import DAY, Extract, Query, QueryGroup, Window
@@ -37,10 +39,20 @@ def read_writes(
 ) -> Extract[Query]:
     extract: Extract[Query] = Extract(partial=True, advice=advice)
     entries = _entries(workspace, window, extract, texts.NOT_WRITES, texts.is_for_lineage)
-    question = "SELECT id, session, at, text FROM runs ORDER BY at, rowid DESC"
+    question = (
+        "SELECT id, session, at, text, duration / 1000.0, tags FROM runs ORDER BY at, rowid DESC"
+    )
     extract.rows = (
-        Query(id_, session or id_, _moment(at), text, workspace=workspace_id)
-        for id_, session, at, text in _asked(question, entries, limit, extract)
+        Query(
+            id_,
+            session or id_,
+            _moment(at),
+            text,
+            workspace=workspace_id,
+            seconds=seconds,
+            author=author_of(text, tags),
+        )
+        for id_, session, at, text, seconds, tags in _asked(question, entries, limit, extract)
     )
     return extract
 
@@ -50,11 +62,20 @@ def read_counts(
 ) -> Extract[QueryGroup]:
     extract: Extract[QueryGroup] = Extract(partial=True, advice=advice)
     entries = _entries(workspace, window, extract, texts.NOT_USAGE, texts.is_for_usage)
-    question = """SELECT max(at), count(*), text, user, sum(duration) / 1000.0 FROM runs
-        GROUP BY at / 86400000, user, shape(text) ORDER BY 1 DESC"""
+    # Beside max(), SQLite takes the plain columns from the row that has it.
+    question = """SELECT max(at), count(*), text, user, sum(duration) / 1000.0, tags FROM runs
+        GROUP BY at / 86400000, user, shape(text, tags) ORDER BY 1 DESC"""
     extract.rows = (
-        QueryGroup(_moment(at), runs, text, user=user, seconds=seconds, workspace=workspace_id)
-        for at, runs, text, user, seconds in _asked(question, entries, limit, extract)
+        QueryGroup(
+            _moment(at),
+            runs,
+            text,
+            user=user,
+            seconds=seconds,
+            workspace=workspace_id,
+            author=author_of(text, tags),
+        )
+        for at, runs, text, user, seconds, tags in _asked(question, entries, limit, extract)
     )
     return extract
 
@@ -85,23 +106,29 @@ def _entries(
             extract.hidden[_moment(at).date()] += 1
         elif is_wanted(text):
             rest = map(entry.get, ("query_id", "session_id", "user_name", "duration"))
-            yield at, text, *rest
+            tags = {tag.get("key"): tag.get("value") for tag in entry.get("query_tags") or ()}
+            yield at, text, *rest, json.dumps(tags)
 
 
 def _asked(
     question: str, entries: Iterator[tuple[Any, ...]], limit: int, extract: Extract[Any]
 ) -> Iterator[Any]:
     with closing(sqlite3.connect("")) as spool:
-        spool.create_function("shape", 1, lambda text: digest(texts.shape(text)))
-        spool.execute("CREATE TABLE runs (at, text, id UNIQUE, session, user, duration)")
+        spool.create_function("shape", 2, _shape)
+        spool.execute("CREATE TABLE runs (at, text, id UNIQUE, session, user, duration, tags)")
         try:
-            insert = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?)"
+            insert = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)"
             spool.executemany(insert, islice(entries, limit))
         except AccessDeniedError:
             raise AccessDeniedError(f"query history cannot be read; {extract.advice}") from None
         for at, *_ in islice(entries, 1):
             extract.cut_rows, extract.cut_through = 1, _moment(at).date()
         yield from spool.execute(question)
+
+
+def _shape(text: str, tags: str) -> str:
+    author = author_of(text, tags)
+    return digest(texts.shape(text), author and author.task)
 
 
 def _moment(milliseconds: int) -> datetime:

@@ -2,6 +2,7 @@
 
 import re
 
+from airflow_provider_nilus.model.authors import split_comments
 from airflow_provider_nilus.sources.databricks.session import MARK
 
 _COMMENT = r"--[^\n]*(?:\n|$)|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/"
@@ -55,7 +56,8 @@ def shape(text: str) -> str:
     >>> shape("SELECT a FROM t2 WHERE b = 'x' AND c = 7 GROUP BY 1")
     'SELECT a FROM t2 WHERE b =  AND c =  GROUP BY 1'
     """
-    return text if re.search(STRINGS_MATTER, text) else re.sub(VALUES, r"\1", text)
+    _, code = split_comments(text)  # tools put a run's id in them
+    return code if re.search(STRINGS_MATTER, code) else re.sub(VALUES, r"\1", code)
 
 
 def _starts_with(text: str, *kinds: re.Pattern[str]) -> bool:

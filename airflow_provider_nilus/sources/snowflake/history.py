@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from string import Template
 from typing import Any
 
+from airflow_provider_nilus.model import authors
 from airflow_provider_nilus.model.errors import AccessDeniedError, TooMuchDataError
 from airflow_provider_nilus.model.queries import Extract, Query, QueryGroup, Window
 from airflow_provider_nilus.sources.session import Row
@@ -33,24 +35,45 @@ _USES = (
 )
 # Here a literal may name a table or column, so only equal texts are grouped.
 _LITERALS_MATTER = r".*(IDENTIFIER\s*\(|TABLE\s*\(|PIVOT|(FROM|JOIN|INTO)\s*').*"
+# Steps of a build, whatever their type: dbt's incremental models read through a temporary view.
+_HOPS = (
+    r"\s*(CREATE\s+(\w+\s+){0,4}TEMP(ORARY)?\s+VIEW"
+    r"|ALTER\s+TABLE\s.*\s(RENAME\s+TO|SWAP\s+WITH))\b.*"
+)
+_CODE = f"REGEXP_REPLACE(query_text, {literal(authors.OUTER_COMMENTS)}, '')"
+
+
+def _found(pattern: str, text: str = "query_text") -> str:
+    return f"COALESCE(REGEXP_SUBSTR({text}, {literal(pattern)}), '')"
+
+
+_LABELS = f"""LEFT(COALESCE(query_tag, '') || ' ' || {_found(authors.LEADING_COMMENTS)}
+    || ' ' || {_found(authors.CLOSING_COMMENT)}, {authors.LONGEST_LABELS})"""
 
 # Each read starts with how many rows there were before the limit, then the time and the text.
 _WRITES = f"""
-    SELECT COUNT(*) OVER (), end_time, query_text, query_id, session_id, database_name, schema_name
-    FROM {{history}} WHERE {{wanted}} AND query_type NOT IN {literals(_NOT_WRITES.split())}
-    ORDER BY end_time DESC, start_time DESC, query_id DESC LIMIT {{limit}}
+    SELECT COUNT(*) OVER (), end_time, query_text, query_id, session_id, database_name, schema_name,
+        total_elapsed_time, query_tag
+    FROM $history WHERE $wanted AND query_type NOT IN {literals(_NOT_WRITES.split())}
+    ORDER BY end_time DESC, start_time DESC, query_id DESC LIMIT $limit
 """
 _COUNTS = f"""
     SELECT COUNT(*) OVER (), MAX(end_time) AS last_ended, MIN(query_text) AS sample_text, COUNT(*),
-        database_name, schema_name, user_name, SUM(total_elapsed_time), SUM(bytes_scanned)
-    FROM {{history}} WHERE {{wanted}} AND query_type IN {literals(_USES.split())}
-        AND NOT COALESCE(is_client_generated_statement, FALSE)
+        database_name, schema_name, user_name, SUM(total_elapsed_time), SUM(bytes_scanned),
+        MAX_BY(labels, end_time)
+    FROM (
+        SELECT *, {_LABELS} AS labels FROM $history
+        WHERE $wanted AND NOT COALESCE(is_client_generated_statement, FALSE)
+        AND (query_type IN {literals(_USES.split())}
+            OR REGEXP_LIKE({_CODE}, {literal(_HOPS)}, 'is'))
+    ) AS runs
     GROUP BY CAST(end_time AS DATE), user_name, database_name, schema_name,
         query_text = '{_REDACTED}', LENGTH(query_text) >= {_LONGEST_TEXT},
         CASE WHEN query_parameterized_hash IS NULL
             OR REGEXP_LIKE(query_text, {literal(_LITERALS_MATTER)}, 'is')
-        THEN MD5(query_text) ELSE query_parameterized_hash END
-    ORDER BY last_ended DESC, sample_text, user_name LIMIT {{limit}}
+        THEN MD5({_CODE}) ELSE query_parameterized_hash END,
+        {authors.task_keys(lambda pattern: _found(pattern, "labels"))}
+    ORDER BY last_ended DESC, sample_text, user_name LIMIT $limit
 """
 
 
@@ -88,8 +111,17 @@ class SnowflakeHistory:
     def read_writes(self, window: Window, limit: int) -> Extract[Query]:
         extract = self._read(_WRITES, window, limit, oldest_first=True)
         extract.rows = (
-            Query(query_id, str(session), at, text, database, schema)
-            for at, text, query_id, session, database, schema in extract.rows
+            Query(
+                query_id,
+                str(session),
+                at,
+                text,
+                database,
+                schema,
+                seconds=_seconds(ms),
+                author=authors.author_of(text, tag),
+            )
+            for at, text, query_id, session, database, schema, ms, tag in extract.rows
             if _is_readable(extract, at, text, 1)
         )
         return extract
@@ -98,9 +130,17 @@ class SnowflakeHistory:
         extract = self._read(_COUNTS, window, limit, oldest_first=False)
         extract.rows = (
             QueryGroup(
-                at, runs, text, database, schema, user, float(ms or 0) / 1000, size and int(size)
+                at,
+                runs,
+                text,
+                database,
+                schema,
+                user,
+                _seconds(ms),
+                size and int(size),
+                author=authors.author_in(labels),
             )
-            for at, text, runs, database, schema, user, ms, size in extract.rows
+            for at, text, runs, database, schema, user, ms, size, labels in extract.rows
             if _is_readable(extract, at, text, runs)
         )
         return extract
@@ -113,7 +153,9 @@ class SnowflakeHistory:
         def select(history: str, start: datetime, end: datetime) -> Iterator[Row]:
             # An installed application's statements have no text, whatever we are granted.
             wanted = f"{ended_between(start, end)} AND query_text <> ''"
-            return self._session.stream(sql.format(history=history, wanted=wanted, limit=limit + 1))
+            return self._session.stream(
+                Template(sql).safe_substitute(history=history, wanted=wanted, limit=limit + 1)
+            )
 
         def select_recent(start: datetime, end: datetime) -> Iterator[Row]:
             # The function's limit applies before any WHERE.
@@ -154,6 +196,10 @@ class SnowflakeHistory:
             f"END_TIME_RANGE_START => {instant(start)}, END_TIME_RANGE_END => {instant(end)},"
             f" RESULT_LIMIT => {_FUNCTION_LIMIT}))"
         )
+
+
+def _seconds(milliseconds: float | None) -> float:
+    return float(milliseconds or 0) / 1000
 
 
 def _is_readable(extract: Extract[Any], at: datetime, text: str, runs: int) -> bool:

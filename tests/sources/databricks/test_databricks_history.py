@@ -9,6 +9,7 @@ from tests.standins.control import Fault
 from tests.standins.databricks.engine import Session
 from tests.standins.databricks.metastore import lineage_event, now
 from tests.standins.databricks.server import USER
+from tests.support import tagged
 
 YESTERDAY = now().date() - DAY
 NOON = midnight(YESTERDAY) + timedelta(hours=12)
@@ -189,3 +190,9 @@ def test_without_unity_catalog_history_comes_from_the_api(system):
     system.metastore.has_unity = False
     record(system, "DROP TABLE a")
     assert [len(read(system, feed).rows) for feed in ("writes", "counts")] == [1, 1]
+
+
+def test_tasks_are_kept_apart_and_their_runs_together(either):
+    for number, (text, tags) in enumerate(tagged.statements()):
+        record(either, text, at=NOON + timedelta(seconds=number), query_tags=list(tags.items()))
+    tagged.check(read(either, "writes").rows, read(either, "counts").rows)

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,6 +7,7 @@ from airflow_provider_nilus.model.errors import AccessDeniedError
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.queries import DAY, Window, midnight
 from tests.standins.control import Fault
+from tests.support import tagged
 
 TODAY = datetime.now(UTC).date()
 NOON = midnight(TODAY - DAY) + timedelta(hours=12)
@@ -135,3 +137,20 @@ def test_native_lineage_names_the_edition_that_it_needs(snow, opened):
     snow.account.is_enterprise = False
     with opened() as source, pytest.raises(AccessDeniedError, match="Enterprise Edition"):
         source.native_lineage.read_edges(WINDOW, 100)
+
+
+def test_tasks_are_kept_apart_and_their_runs_together(snow, history):
+    for number, (text, tags) in enumerate(tagged.statements()):
+        snow.account.record(text, "DELETE", NOON + number * SECOND, QUERY_TAG=json.dumps(tags))
+    reads = history.read_writes, history.read_counts
+    tagged.check(*(list(read(WINDOW, 100).rows) for read in reads))
+
+
+def test_the_steps_of_a_build_are_usage_and_other_definitions_are_not(snow, history):
+    scratch = "create or replace temporary view t__dbt_tmp as select a from s"
+    for text in scratch, "create view v as select a from s":
+        snow.account.record(text, "CREATE_VIEW", NOON)
+    swap = "/* load */ alter table t swap with t_new"
+    for text in swap, "alter table t rename column a to b":
+        snow.account.record(text, "ALTER", NOON)
+    assert {group.text for group in history.read_counts(WINDOW, 100).rows} == {scratch, swap}

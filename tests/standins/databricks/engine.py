@@ -64,7 +64,10 @@ class Engine:
         """Put a statement into the history; give its id."""
         words = re.findall(r"\w+", sql[_LEADING_COMMENTS.match(sql).end() :][:40].upper())
         kind = {"WITH": "SELECT"}.get(words[0], words[0]) if words else "OTHER"
-        tags = re.findall(r"(\w+):((?:[^,\\]|\\.)*)", session.configuration.get("QUERY_TAGS", ""))
+        given = re.findall(
+            r"([@\w]+):((?:[^,\\]|\\.)*)", session.configuration.get("QUERY_TAGS", "")
+        )
+        tags = [(key, re.sub(r"\\(.)", r"\1", value)) for key, value in given]
         id_, at = str(uuid4()), at or now()
         entry = {
             "statement_id": id_,

@@ -19,6 +19,7 @@ _FLAGS = ("TRANSIENT", "TEMPORARY", "ICEBERG", "DYNAMIC", "IMMUTABLE", "HYBRID",
 _STORES = views.stores()
 _OF_TABLE = ("tables", "columns", "fields", "elements", "tags", "policies", "streams")
 _OF_TABLE += ("primary_keys", "foreign_keys")
+_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|/\*.*?\*/|--[^\n]*""", re.DOTALL)
 _COMPARED_LITERAL = re.compile(r"(=\s*)(?:'[^']*'|\d+)")
 
 
@@ -195,7 +196,7 @@ class Account:
     def record(self, sql, query_type="SELECT", at=None, **values):
         """Add a statement to the history, and give its id. Rows are stored in batches."""
         at = at or datetime.now(UTC)
-        shape = _COMPARED_LITERAL.sub(r"\1?", sql)
+        shape = _COMPARED_LITERAL.sub(r"\1?", _COMMENT.sub(r"\1", sql)).strip()
         row = {
             "QUERY_ID": str(uuid4()),
             "QUERY_TEXT": sql[:100_000],
