@@ -110,8 +110,11 @@ def review_migration(view: View, sql: str, service_id: int | None, use: str, day
         first = done.losses[0].line
         unread = known.untraced_views_naming({loss.table for loss in done.losses}) - done.settled
         doubts += [Doubt(first, f"{name} may read it, but cannot be traced") for name in unread]
-        if hidden := known.views_without_text():
-            doubts.append(Doubt(first, f"the source hides the text of {hidden:,} of its views"))
+        hidden, databases = known.views_without_text(), {loss.table[0] for loss in done.losses}
+        if near := [str(name) for name in hidden if name.database in databases]:
+            doubts.append(Doubt(first, f"the source hides what these views read: {some(near)}"))
+        elif hidden:
+            notes.append(f"Views of other databases whose text is hidden: {len(hidden):,}.")
     if not done.statements:
         doubts.append(Doubt(1, "there is no statement to check"))
     if not view.viewer.is_administrator:
@@ -179,9 +182,13 @@ def _findings(
     refs = known.refs(ids | {row.target_id for rows in edges.values() for row in rows})
     for loss in losses:
         key = known.ids[loss.table]
-        rows = edges.get(key, [])
+        rows = [] if loss.is_readable else edges.get(key, [])
         builds = {row.target_id for row in rows if loss.column in ("", row.source_column)}
         use = relied.get(End(key, loss.column))
+        if loss.is_readable:
+            if not (use and use.writes):
+                continue
+            use = use._replace(reads=0)
         evidence = _evidence(use, [refs[target].full_name for target in builds])
         maybe = [refs[target].full_name for target in untraced_targets(rows)]
         if evidence:

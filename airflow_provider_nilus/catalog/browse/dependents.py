@@ -67,9 +67,9 @@ class Dependents:
         rows = self._view.connection.execute(query)
         return {TableName(*row[:3]): _words(row.definition or "") for row in rows}
 
-    def views_without_text(self) -> int:
+    def views_without_text(self) -> list[TableName]:
         """Those of which no edge is known either."""
-        return sum(not words for words in self._untraced.values())
+        return [name for name, words in self._untraced.items() if not words]
 
     def edges_from(self, table_ids: Iterable[int]) -> dict[int, list[Record]]:
         query = leaving(self._view, *edges.c["origin", "last_seen", "interval_days"])
@@ -98,7 +98,8 @@ class Dependents:
     def definition(self, name: TableName) -> str | None:
         """Of a plain view."""
         query = sa.select(entities.c.definition).filter_by(id=self.ids[name])
-        return self._view.connection.scalar(query.filter_by(kind=TableKind.VIEW.value))
+        text: str | None = self._view.connection.scalar(query.filter_by(kind=TableKind.VIEW.value))
+        return text
 
 
 def _words(text: str) -> set[str]:

@@ -31,6 +31,7 @@ class Loss(NamedTuple):
     what: str
     is_retyped: bool = False
     is_knock_on: bool = False  # of a view that the statement does not name
+    is_readable: bool = False  # only writing is lost
 
 
 class State:
@@ -108,6 +109,9 @@ class State:
             if name in self.listed and new is None:
                 yield self._blame[name, ""]
             elif name in self.listed:
+                if new and new.definition and not self.stored(name).definition:
+                    what = "becomes a view, which cannot be written"
+                    yield self._blame[name, ""]._replace(what=what, is_readable=True)
                 for column, types in self._differences(self.stored(name), new):
                     loss = self._blame.get((name, self.key(column)), self._blame[name, ""])
                     what = f"changes type from {types}" if types else loss.what

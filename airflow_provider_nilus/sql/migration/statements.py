@@ -78,7 +78,8 @@ _UNREAD_KINDS = ("INDEX", "WAREHOUSE", "SESSION", "USER", "ROLE", "TASK", "TAG")
 def edits_in(text: str, dialect: str) -> Iterator[tuple[int, list[Edit]]]:
     """Each statement's first line, and its edits."""
     pieces, is_whole = split(text.removeprefix("\ufeff"), dialect)
-    line, first, held = 1, 0, []
+    line, first = 1, 0
+    held: list[str] = []
     for place, piece in enumerate(pieces):
         is_comment = place % 2 and piece[0] in "-/"
         for number, part in enumerate([piece] if place % 2 else piece.split(";")):
