@@ -69,10 +69,10 @@ def flows_of(view: View, places: Sequence[Place]) -> list[Flow]:
         return [f"{held[end].table.full_name}.{end.column}" for end in ends]
 
     flows = []
-    for source, table, column, certain, last_seen in exits_of(view, places):
+    for place, table, column, certain, last_seen in exits_of(view, places):
         is_export = table.kind == TableKind.LOCATION
         destination = Destination.EXPORT if is_export else Destination.OUTSIDE
-        path = names(paths[End(source.table.id, source.column)])
+        path = names(paths[End(place.table.id, place.column)])
         flows.append(Flow(destination, table, column, certain, path, last_seen))
     flows.sort(key=lambda f: (f.destination, not f.certain, f.table.full_name, f.column, f.path))
     for end, place in held.items():

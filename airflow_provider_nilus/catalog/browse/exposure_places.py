@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
+from airflow_provider_nilus.catalog.bulk import Query
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
 from airflow_provider_nilus.model.tags import Decision, Label, TagOrigin
@@ -37,7 +38,7 @@ def places_of(view: View, label: Label | None, service_id: int | None) -> list[P
         *verdicts.c["column_id", "label"], sa.literal(TagOrigin.PERSON.value), sa.literal("")
     ).where(verdicts.c.decision == Decision.CONFIRMED.value)
     tags = sa.union_all(found, confirmed).subquery()
-    query = sa.select(*ref_fields(), tags, *columns.c["name", "masked"])
+    query: Query = sa.select(*ref_fields(), tags, *columns.c["name", "masked"])
     query = query.join_from(tags, columns, columns.c.id == tags.c.column_id).join(entities)
     chosen = (tags.c.label, label and label.value), (entities.c.service_id, service_id)
     query = query.where(
