@@ -70,6 +70,10 @@ class Hops:
         """Those that the hop's own actor took it to; failing that, those that others did."""
         return {end for end in self._reached(hop, prefer_own=True) if isinstance(end, int)}
 
+    def tables_reached(self, hop: Hop) -> set[int]:
+        """Whoever took it there."""
+        return {end for end in self._reached(hop, prefer_own=False) if isinstance(end, int)}
+
     def only_feeds_catalog(self, hop: Hop) -> bool:
         reached = list(self._reached(hop, prefer_own=False))
         hops = [end for end in reached if isinstance(end, Hop)]

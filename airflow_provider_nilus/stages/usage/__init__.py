@@ -31,13 +31,19 @@ def _weight(group: QueryGroup) -> int:
 
 
 def _attribute(
-    group: QueryGroup, footprint: Footprint, flows: Sequence[Flow], tasks: TaskTally, uses: UseTally
+    group: QueryGroup,
+    footprint: Footprint,
+    flows: Sequence[Flow],
+    tasks: TaskTally,
+    uses: UseTally,
+    watch: Watch,
 ) -> None:
     author, runs, at = group.author, group.runs, group.last_ended_at
     actor = author.task if author else group.user
     for flow in flows:
         tasks.hops.note(flow, actor)
         uses.add(flow, actor, runs)
+        watch.note_flow(flow, tasks.hops.end_of(flow, actor))
     if author:
         read = {touch.table_id for touch in footprint.touches if touch.access is not Access.WRITE}
         tasks.add_reads(author, read, runs, at)
@@ -63,15 +69,16 @@ def run(context: StageContext) -> None:
                     group, shape, trace, _, flows = replayed
                     at = group.last_ended_at
                     outcomes.note_statement(shape, trace, group.text, at, runs=group.runs)
-                    watch.note(trace, group.text, at.date())
+                    watch.note(trace, group.text, flows)
                     footprint = footprints.of(trace, flows)
                     tally.add(group, shape, footprint)
-                    _attribute(group, footprint, flows, tasks, uses)
+                    tally.readers.add(group, trace, footprint)
+                    _attribute(group, footprint, flows, tasks, uses, watch)
             results = store_day(context.catalog, day, tally.tables(uses), tally.text_of)
             report.written[REPLACED] += results.pop(REPLACED, 0)
             report.skipped += results
             tasks.store()
-            watch.store()
+            watch.store(day, tasks.hops)
 
         def store(groups: Iterable[QueryGroup]) -> None:
             for day, of_day in groupby(groups, lambda group: group.last_ended_at.date()):

@@ -45,13 +45,13 @@ def marked(view: View, field: Mark, window: Window) -> set[int]:
     return set(view.connection.scalars(query))
 
 
-def views_without_text(view: View, service_id: int) -> list[int]:
+def views_without_text(view: View, service_id: int, window: Window) -> list[int]:
     """Anything could lie under one, unless the source or the history has said what does."""
     has_edges = sa.exists().where(edges.c.target_id == entities.c.id)
     query = sa.select(entities.c.id).where(
         _derived(service_id),
         entities.c.kind != TableKind.STREAM.value,
-        entities.c.dropped_at.is_(None),
+        entities.c.dropped_at.is_(None) | (entities.c.dropped_at >= window.start),
         sa.func.coalesce(entities.c.definition, "") == "",
         ~has_edges,
     )

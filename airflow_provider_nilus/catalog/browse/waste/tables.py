@@ -1,6 +1,7 @@
 """Judge every table of a source."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class Judged:
     sizes: dict[int, int | None]
     observed: dict[int, Observed]
     own_doubts: dict[int, Reason]  # of used tables too, and of all that is not judged
-    dropped: set[int]
+    dropped: set[int]  # before the window, so that the edges into them count for nothing
     outcome: Spread[int]
 
 
@@ -41,16 +42,17 @@ class _Tables(NamedTuple):
 
 
 def judge_tables(view: View, service_id: int, window: Window) -> Judged:
-    sizes, unjudged, dropped, hidden = _tables(view, service_id)
+    sizes, unjudged, dropped, hidden = _tables(view, service_id, window)
     observed = observed_days(view, sizes, window)
     doubts = own_doubts(view, service_id, window, observed) | unjudged
     # Whether a hidden table is used is not the viewer's to learn, so no use reaches or leaves it.
-    sources = {
-        target: [source for source in feeding if source not in hidden]
-        for target, feeding in _sources(view, service_id, window, dropped).items()
-    }
+    sources = defaultdict(list)
+    for target, source in _links(view, service_id, window, dropped):
+        if source not in hidden:
+            sources[target].append(source)
     outcome = spread(sources, _read(view, service_id, window) - hidden, doubts)
-    if any(outcome.verdict(key) != Verdict.UNUSED for key in views_without_text(view, service_id)):
+    textless = views_without_text(view, service_id, window)
+    if any(outcome.verdict(key) is not Verdict.UNUSED for key in textless):
         blind = dict.fromkeys(sizes, Reason.HIDDEN_VIEW)
         doubts = blind | doubts
         unproven = {key: reason for key, reason in blind.items() if key not in outcome.used}
@@ -58,17 +60,17 @@ def judge_tables(view: View, service_id: int, window: Window) -> Judged:
     return Judged(sizes, observed, doubts, dropped, outcome)
 
 
-def _tables(view: View, service_id: int) -> _Tables:
+def _tables(view: View, service_id: int, window: Window) -> _Tables:
     own = entities.c
-    query = sa.select(own.id, own.kind, own.size_bytes, own.dropped_at.is_(None), view.sees(own.id))
+    query = sa.select(own.id, own.kind, own.size_bytes, own.dropped_at, view.sees(own.id))
     query = query.where(own.service_id == service_id, own.level == Level.TABLE.value)
     found = _Tables({}, {}, set(), set())
-    for key, kind, size, is_live, is_seen in view.connection.execute(query):
-        if not is_live:
+    for key, kind, size, dropped_at, is_seen in view.connection.execute(query):
+        if dropped_at and dropped_at < window.start:
             found.dropped.add(key)
         if kind == TableKind.LOCATION:
             found.unjudged[key] = Reason.EXPORTED
-        elif is_live and is_seen and kind != TableKind.UNKNOWN:
+        elif not dropped_at and is_seen and kind != TableKind.UNKNOWN:
             found.sizes[key] = size
         else:
             found.unjudged[key] = Reason.OUT_OF_SIGHT
@@ -87,10 +89,10 @@ def _read(view: View, service_id: int, window: Window) -> set[int]:
     return set(view.connection.scalars(query))
 
 
-def _sources(
+def _links(
     view: View, service_id: int, window: Window, dropped: set[int]
-) -> dict[int, list[int]]:
-    """What feeds each table: by lineage while it lives, and by the window's own statements."""
+) -> Iterator[tuple[int, int]]:
+    """Each table and what feeds it: by lineage, and by the window's own statements."""
     ours = sa.select(entities.c.id).where(entities.c.service_id == service_id)
     traced = sa.select(*edges.c["target_id", "source_id"]).distinct()
     fed = sa.select(*feeds.c["target_id", "source_id"]).where(
@@ -98,10 +100,8 @@ def _sources(
         feeds.c.source_column == "",
         feeds.c.last_day >= window.first_day,
     )
-    sources = defaultdict(list)
     for target, source in view.connection.execute(traced.where(edges.c.target_id.in_(ours), HOLDS)):
         if target not in dropped:
-            sources[target].append(source)
+            yield target, source
     for target, source in view.connection.execute(fed):
-        sources[target].append(source)
-    return sources
+        yield target, source
