@@ -14,6 +14,7 @@ from tests.standins.iceberg import system as iceberg
 from tests.standins.iceberg.rest import CLIENT
 from tests.standins.snowflake import system as snowflake
 from tests.support.leaks import contents, leaked_forms
+from tests.support.receiver import running_receiver
 from tests.support.shop import fill_shop
 from tests.support.systems import SECRET
 
@@ -42,6 +43,7 @@ def world(tmp_path_factory):
         snow = stack.enter_context(snowflake.running(root, ""))
         bricks = stack.enter_context(databricks.running(root, ""))
         lake = stack.enter_context(iceberg.running_rest(root, ""))
+        receiver = stack.enter_context(running_receiver())
         fill_snowflake(snow)
         bricks.create_schema("sales")
         fill_shop(bricks)
@@ -53,8 +55,11 @@ def world(tmp_path_factory):
                 example.read_text().replace("workspace.example.com", host)
             )
 
-        debug = {"AIRFLOW__LOGGING__LOGGING_LEVEL": "DEBUG"}
-        airflow = stack.enter_context(PrivateAirflow(root / "home", dags, variables=debug))
+        variables = {
+            "AIRFLOW__LOGGING__LOGGING_LEVEL": "DEBUG",
+            "AIRFLOW__NILUS__OPENLINEAGE_CONN_ID": "receiver",
+        }
+        airflow = stack.enter_context(PrivateAirflow(root / "home", dags, variables=variables))
         connections = {
             "snowflake-metadata-depot": {
                 "conn_type": "snowflake",
@@ -63,6 +68,7 @@ def world(tmp_path_factory):
             },
             "engineering_databricks_secret": {"conn_type": "generic"},
             "lakehouse": {"conn_type": "iceberg", "host": lake.server.uri, "login": CLIENT},
+            "receiver": {"conn_type": "http", "host": receiver.url},
         }
         for name, fields in connections.items():
             airflow.api.call(
@@ -71,7 +77,7 @@ def world(tmp_path_factory):
         airflow.wait_for("the DAGs", lambda: airflow.api.get("dags")["total_entries"] == 3)
         for name in "snowflake-metadata", "databricks-metadata":
             airflow.api.unpause(name)
-        yield SimpleNamespace(airflow=airflow, snowflake=snow, databricks=bricks)
+        yield SimpleNamespace(airflow=airflow, snowflake=snow, databricks=bricks, receiver=receiver)
 
 
 def states(airflow, run):
@@ -99,6 +105,10 @@ def test_the_examples_fill_the_catalog(world):
     assert (name["upstream"], name["pii"]) == (["PROD_DB.MODEL.USERS.LOGIN"], "email")
     assert (name["profile"]["distinct_count"], logins["reads"]) == (20, 1)
     assert tables["main.sales.totals"]["upstream"] == ["main.sales.people"]
+
+    assert set(world.receiver.requests) == {("/api/v1/lineage", f"Bearer {SECRET}")}
+    published = world.receiver.take()["PROD_DB.MODEL.LOGINS"]["dataset"]["facets"]
+    assert {"schema", "columnLineage", "tags", "dataQualityMetrics"} <= set(published)
 
 
 def test_check_only_prints_the_missing_grant(world):

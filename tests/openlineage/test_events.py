@@ -74,13 +74,15 @@ def test_the_receiver_ends_with_what_the_export_says(shop, run, receiver):
     assert not receiver.take()
 
 
-def test_a_task_takes_the_place_of_the_stand_in_job(shop, run, receiver):
-    shop.execute(BY_A_TASK + "CREATE TABLE totals AS SELECT sum(score) AS total FROM people")
+@pytest.mark.parametrize("stage", ["lineage", "usage"])
+def test_a_task_takes_the_place_of_the_stand_in_job(shop, run, receiver, stage):
+    shop.execute("CREATE TABLE totals AS SELECT sum(score) AS total FROM people")
     airflow = Namespaces(tasks="prod")
     run(namespaces=airflow)
     run("lineage", namespaces=airflow)
     assert receiver.take()["job shop.main.totals"]["inputs"]
-    run("usage", namespaces=airflow)
+    shop.execute(BY_A_TASK + "INSERT INTO totals SELECT sum(score) FROM people")
+    run(stage, namespaces=airflow)
     got = receiver.take()
     assert got["job shop.main.totals"]["inputs"] == got["job shop.main.totals"]["outputs"] == []
     task = got["job daily.sum"]
@@ -187,6 +189,7 @@ def test_a_warehouse_is_named_by_the_address_that_reached_it(vendor, tmp_path, c
     assert dataset["namespace"] == f"{endpoint.kind}://{address}"
 
 
+@pytest.mark.long
 def test_events_meet_the_specification(shop, run, receiver, browsing, tmp_path):
     if not (folder := os.environ.get("OPENLINEAGE_SPEC")):
         pytest.skip("set OPENLINEAGE_SPEC to the folder `spec` of OpenLineage's repository")

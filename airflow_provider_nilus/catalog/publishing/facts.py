@@ -146,5 +146,9 @@ def _task(connection: sa.Connection, dag_id: str, task_id: str) -> Task:
         ]
         for side in (1, 2)
     )
+    if not inputs:  # lineage tells only what a task wrote, and usage may not have run
+        feeding = live_edges(edges.c.source_id).distinct()
+        found = select_in(connection, feeding, edges.c.target_id, [table.id for table in outputs])
+        inputs = list(_named(connection, {edge.source_id for edge in found}).values())
     detailed = [table.id for table in outputs[:MOST_DETAILED_OUTPUTS]]
     return Task(dag_id, task_id, inputs, outputs, _structure(connection, detailed))
