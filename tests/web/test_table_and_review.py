@@ -234,8 +234,8 @@ def test_every_tab_of_the_demo_and_the_command(demo_url, visit):
         table = shown["table"]["id"]
         assert shown.pop("columns") == list(columns(client, table).values())
         tasks = get(client, f"/tables/{table}/tasks")["items"]
-    assert sorted(map(str, shown.pop("tasks"))) == sorted(str(each["task"]) for each in tasks)
-    assert shown == get(client, f"/tables/{table}")
+        assert sorted(map(str, shown.pop("tasks"))) == sorted(str(each["task"]) for each in tasks)
+        assert shown == get(client, f"/tables/{table}")
         assert {client.get(f"/tables/{table}{tab}").status_code for tab in TABS} == {200}
         assert client.get(f"/api/v1/tables/{table}/columns?format=csv").status_code == 200
     assert "customer_id -> shop.raw.customers (id)" in show("raw.orders").output
