@@ -1,5 +1,6 @@
 """Replace a table's day of usage, whole."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import insert, select_in, upsert, weighed_batches
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.tables.usage import (
+    column_readers,
     column_usage,
     join_usage,
     shape_texts,
@@ -53,13 +55,14 @@ def store_day(
 
 
 def _row_count(usage: TableDay) -> int:
-    return 1 + len(usage.columns) + len(usage.users) + len(usage.shapes) + len(usage.joins)
+    return 1 + sum(map(len, (usage.columns, usage.users, usage.shapes, usage.joins, usage.readers)))
 
 
 def _digest(usage: TableDay) -> str:
     columns, users = sorted(usage.columns.items()), sorted(usage.users.items())
     uses = usage.uses, sorted(usage.column_uses.items())
-    return digest(usage.total, columns, users, usage.shapes, usage.joins, uses)
+    readers = sorted(usage.readers.items())
+    return digest(usage.total, columns, users, usage.shapes, usage.joins, uses, readers)
 
 
 def _extent(counts: Counts | sa.Row[Any]) -> tuple[int, int]:
@@ -85,6 +88,11 @@ def _rows(usage: TableDay) -> dict[sa.Table, list[dict[str, Any]]]:
         user_usage: [{"user_name": name, **c._asdict()} for name, c in usage.users.items()],
         shape_usage: [counts._asdict() for counts in usage.shapes],
         join_usage: [counts._asdict() for counts in usage.joins],
+        column_readers: [
+            reader._asdict()
+            | {"column_names": json.dumps(names), "is_complete": is_complete, "last_used_at": at}
+            for reader, (names, is_complete, at) in usage.readers.items()
+        ],
     }
 
 

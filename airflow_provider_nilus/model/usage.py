@@ -56,6 +56,25 @@ class TaskCounts(NamedTuple):
         )
 
 
+class Reader(NamedTuple):
+    """A user or a task. All is empty where history names neither."""
+
+    user_name: str
+    dag_id: str
+    task_id: str
+    model: str
+
+
+class ColumnsRead(NamedTuple):
+    names: tuple[str, ...]  # sorted
+    is_complete: bool  # every statement was traced to its columns
+    last_used_at: datetime
+
+    def plus(self, names: tuple[str, ...], is_complete: bool, at: datetime) -> "ColumnsRead":
+        both = self.names if names == self.names else tuple(sorted({*self.names, *names}))
+        return ColumnsRead(both, self.is_complete and is_complete, max(self.last_used_at, at))
+
+
 class TableDay(NamedTuple):
     total: Counts
     columns: Mapping[str, Counts]
@@ -64,3 +83,4 @@ class TableDay(NamedTuple):
     joins: tuple[JoinCounts, ...]
     uses: int  # reads that were an end in themselves
     column_uses: Mapping[str, int]
+    readers: Mapping[Reader, ColumnsRead]

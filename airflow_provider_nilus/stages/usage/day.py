@@ -10,6 +10,7 @@ from airflow_provider_nilus.model.queries import QueryGroup
 from airflow_provider_nilus.model.usage import Counts, JoinCounts, ShapeCounts, TableDay, known_sum
 from airflow_provider_nilus.stages.history.outcomes import storable
 from airflow_provider_nilus.stages.usage.footprints import Access, Footprint
+from airflow_provider_nilus.stages.usage.readers import ReaderTally
 from airflow_provider_nilus.stages.usage.uses import TABLE, UseTally
 
 TOP_SHAPES = 10
@@ -53,6 +54,7 @@ class _Shape:
 
 class DayTally:
     def __init__(self, dialect: str) -> None:
+        self.readers = ReaderTally()
         self._dialect = dialect
         # Most statements share a footprint, which is spread over tables and columns only once.
         self._pending: dict[tuple[Footprint, str | None], tuple[int, datetime]] = {}
@@ -84,6 +86,7 @@ class DayTally:
                 tuple(nsmallest(TOP_JOINS, joins, key=_most_run)),
                 uses[table_id][TABLE],
                 {name: uses[table_id][name] for name in table.columns},
+                self.readers.by_table[table_id],
             )
             yield table_id, usage
 
