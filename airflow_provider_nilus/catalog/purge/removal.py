@@ -56,10 +56,7 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
     delete_rows(catalog, coverage, (coverage.c.service_id == service_id) & read)
     here = entities.c.service_id == service_id
     if not is_whole:
-        # A table whose reads fed one that goes would look as if nothing had needed it.
-        going = sa.select(entities.c.id).where(here & (extent.leaves_the_name() | extent.takes()))
-        feeders = sa.select(feeds.c.source_id).where(feeds.c.target_id.in_(going))
-        delete_rows(catalog, watches, watches.c.table_id.in_(feeders))
+        _unwatch_feeders(catalog, here & extent.takes())
         _leave_names(catalog, here & extent.leaves_the_name())
         delete_entities(catalog, here & extent.takes())
         _delete_unused_texts(catalog)
@@ -72,6 +69,16 @@ def _empty(catalog: Catalog, extent: Extent) -> None:
     for reference in references_to(services):
         if reference.table not in (entities, stage_runs):
             delete_rows(catalog, reference.table, reference == service_id)
+
+
+def _unwatch_feeders(catalog: Catalog, going: sa.ColumnElement[bool]) -> None:
+    """A table whose reads fed one that goes would look as if nothing had needed it."""
+    query = sa.select(feeds.c.source_id).join(entities, entities.c.id == feeds.c.target_id)
+    with catalog.read() as connection:
+        feeders = connection.scalars(query.where(going).distinct()).all()
+    for batch in batches(feeders):
+        with catalog.write() as connection:
+            connection.execute(watches.delete().where(watches.c.table_id.in_(batch)))
 
 
 def _delete_unused_texts(catalog: Catalog) -> None:
