@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import select_in
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
-from airflow_provider_nilus.catalog.tables.lineage import edge_statements, edge_targets, edges
+from airflow_provider_nilus.catalog.tables.lineage import edge_targets, edges
 from airflow_provider_nilus.model.edges import ColumnName
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.lineage import EdgeState, Origin, ViewState
@@ -68,18 +68,6 @@ def upstream_of(connection: sa.Connection, table_ids: Iterable[int]) -> Upstream
         {key: sorted(names) for key, names in tables.items()},
         {key: sorted(names) for key, names in sources.items()},
     )
-
-
-def edges_into(connection: sa.Connection, table_id: int) -> list[sa.Row[Any]]:
-    """A table's live edges, each with its source's name and the `text` of its statement."""
-    query = live_edges(edges, _source.c["database", "schema", "name"], edge_statements.c.text)
-    query = query.outerjoin(
-        edge_statements,
-        (edge_statements.c.target_id == edges.c.target_id)
-        & (edge_statements.c.shape == edges.c.shape),
-    )
-    query = query.where(edges.c.target_id == table_id).order_by(*edges.primary_key)
-    return list(connection.execute(query))
 
 
 def view_states(connection: sa.Connection, table_ids: Iterable[int]) -> dict[int, ViewState]:

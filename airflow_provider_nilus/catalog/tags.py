@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import insert, select_in, upsert
 from airflow_provider_nilus.catalog.profiles import erase_values
 from airflow_provider_nilus.catalog.search.index import reindex_columns
+from airflow_provider_nilus.catalog.standing_tags import standing_tags
 from airflow_provider_nilus.catalog.tables.edits import edit_log
 from airflow_provider_nilus.catalog.tables.events import pii_arrivals
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
@@ -129,12 +130,14 @@ def decide(connection: sa.Connection, given: Iterable[Verdict], actor: str, at: 
 
 
 def _erase_tagged(connection: sa.Connection, column_ids: Collection[int]) -> int:
-    return erase_values(connection, _tags(connection, columns.c.id, column_ids), Withheld.TAG)
+    return erase_values(
+        connection, standing_tags(connection, columns.c.id, column_ids), Withheld.TAG
+    )
 
 
 def effective_tags(connection: sa.Connection, table_ids: Iterable[int]) -> dict[int, list[Tag]]:
     """The tags that hold for each tagged column, the surest first."""
-    return _tags(connection, columns.c.table_id, list(table_ids))
+    return standing_tags(connection, columns.c.table_id, list(table_ids))
 
 
 def effective_labels(connection: sa.Connection, table_ids: Iterable[int]) -> dict[int, str]:
@@ -156,25 +159,3 @@ def rejected_labels(connection: sa.Connection, table_ids: Iterable[int]) -> set[
     query = sa.select(verdicts).join(columns).where(verdicts.c.decision == Decision.REJECTED.value)
     rows = select_in(connection, query, columns.c.table_id, table_ids)
     return {(row.column_id, Label(row.label)) for row in rows}
-
-
-def _tags(
-    connection: sa.Connection, key: sa.ColumnElement[Any], values: Collection[int]
-) -> dict[int, list[Tag]]:
-    tags: dict[int, list[Tag]] = defaultdict(list)
-    rejected = set()
-    for row in select_in(connection, sa.select(verdicts).join(columns), key, values):
-        if row.decision == Decision.REJECTED:
-            rejected.add((row.column_id, row.label))
-        else:
-            reason = f"confirmed by {row.actor}"
-            tags[row.column_id].append(Tag(Label(row.label), TagOrigin.PERSON, 1.0, reason))
-    for row in select_in(connection, sa.select(findings).join(columns), key, values):
-        if (row.column_id, row.label) not in rejected:
-            tag = Tag(Label(row.label), TagOrigin(row.origin), row.score, row.reason, row.path)
-            tags[row.column_id].append(tag)
-    return {column_id: sorted(listed, key=_rank) for column_id, listed in tags.items()}
-
-
-def _rank(tag: Tag) -> tuple[bool, float, Tag]:
-    return tag.origin is not TagOrigin.PERSON, -tag.score, tag

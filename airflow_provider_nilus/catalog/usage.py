@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import select_in
-from airflow_provider_nilus.catalog.tables.inventory import Level, entities
+from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.usage import (
     column_usage,
     join_usage,
@@ -82,31 +82,17 @@ def usage_of(connection: sa.Connection, table_id: int, window: Window) -> TableU
     )
 
 
-def _of_live_tables(service_id: int, window: Window, *fields: Any) -> sa.Select[Any]:
-    return (
-        sa.select(*fields, *_counts(table_usage))
-        .join_from(table_usage, entities)
-        .where(
-            entities.c.service_id == service_id,
-            entities.c.dropped_at.is_(None),
-            table_usage.c.day.between(*window),
-        )
-    )
-
-
 def popularity(
     connection: sa.Connection, service_id: int, window: Window, *among: sa.ColumnElement[bool]
 ) -> Rows:
     """The tables used in the window, each with its `rank` by reads, direct and through views."""
     key = entities.c["database", "schema", "name", "id"]
     rank = sa.func.rank().over(order_by=_all_reads(table_usage).desc()).label("rank")
-    query = _of_live_tables(service_id, window, rank, *key).group_by(*key).order_by(rank, *key)
-    return list(connection.execute(query.where(*among)))
-
-
-def totals(connection: sa.Connection, service_id: int, window: Window, level: Level) -> Rows:
-    """The sums over each schema's or database's tables, and how many `tables` were used."""
-    key = [entities.c.database, *([entities.c.schema] if level is Level.SCHEMA else [])]
-    used = sa.func.count(table_usage.c.table_id.distinct()).label("tables")
-    query = _of_live_tables(service_id, window, used, *key).group_by(*key).order_by(*key)
-    return list(connection.execute(query))
+    query = sa.select(rank, *key, *_counts(table_usage)).join_from(table_usage, entities)
+    query = query.where(
+        entities.c.service_id == service_id,
+        entities.c.dropped_at.is_(None),
+        table_usage.c.day.between(*window),
+        *among,
+    )
+    return list(connection.execute(query.group_by(*key).order_by(rank, *key)))

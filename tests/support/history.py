@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog import lineage, usage
 from airflow_provider_nilus.catalog.tables import whole_schema
 from airflow_provider_nilus.catalog.tables.inventory import entities
+from airflow_provider_nilus.catalog.tables.lineage import edge_statements, edges
 from airflow_provider_nilus.model.queries import Window
 from tests.support.query_log import days_ago
 
@@ -15,9 +16,17 @@ def table_ids(source):
 
 
 def edges_into(source, table):
-    table_id = table_ids(source)[table]
-    with source.reading() as connection:
-        return lineage.edges_into(connection, table_id)
+    """A table's live edges, each with its source's `name` and the `text` of its statement."""
+    named, cited = entities.alias(), edge_statements.c
+    query = (
+        lineage.live_edges(edges, named.c.name, cited.text)
+        .join(named, named.c.id == edges.c.source_id)
+        .outerjoin(
+            edge_statements, (cited.target_id == edges.c.target_id) & (cited.shape == edges.c.shape)
+        )
+        .where(edges.c.target_id == table_ids(source)[table])
+    )
+    return source.rows(query.order_by(*edges.primary_key))
 
 
 def upstream(source, table):

@@ -1,7 +1,6 @@
 """All that a table or routine can be found by."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,10 +8,9 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import Record, select_in
+from airflow_provider_nilus.catalog.standing_tags import standing_tags
 from airflow_provider_nilus.catalog.tables.edits import column_descriptions, table_descriptions
 from airflow_provider_nilus.catalog.tables.inventory import Level, columns, entities
-from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
-from airflow_provider_nilus.model.tags import Decision
 
 
 class Aspect(StrEnum):
@@ -47,7 +45,7 @@ def searchables(connection: sa.Connection, entity_ids: Collection[int]) -> dict[
         if row.level in (Level.TABLE, Level.ROUTINE)
     ]
     found = {row.id: Searchable(row, list(_told(row.comment, row.tags)), [], set()) for row in rows}
-    labels = _labels(connection, found)
+    tagged = standing_tags(connection, columns.c.table_id, found)
     described = _descriptions(connection, found)
     for key, searchable in found.items():
         searchable.texts[:0] = described.get((key, None), ())
@@ -64,9 +62,10 @@ def searchables(connection: sa.Connection, entity_ids: Collection[int]) -> dict[
             for path, _, about in json.loads(fields) if fields else ():
                 texts.append((Aspect.FIELD, ".".join(path)))
                 texts += _told(about, None)
-        if key in labels:
-            texts += [(Aspect.PII, label) for label in sorted(labels[key])]
-            found[table_id].labels |= labels[key]
+        if key in tagged:
+            labels = {tag.label.value for tag in tagged[key]}
+            texts += [(Aspect.PII, label) for label in sorted(labels)]
+            found[table_id].labels |= labels
         found[table_id].columns.append((key, name, texts))
     return found
 
@@ -76,17 +75,6 @@ def _told(comment: str | None, tags: Mapping[str, str] | None) -> Iterator[Text]
         yield Aspect.COMMENT, comment
     for name, value in (tags or {}).items():
         yield Aspect.TAG, f"{name}: {value}" if value else name
-
-
-def _labels(connection: sa.Connection, table_ids: Collection[int]) -> dict[int, set[str]]:
-    labels: dict[int, set[str]] = defaultdict(set)
-    query = sa.select(*findings.c["column_id", "label"]).join(columns)
-    for key, label in select_in(connection, query, columns.c.table_id, table_ids):
-        labels[key].add(label)
-    query = sa.select(*verdicts.c["column_id", "label", "decision"]).join(columns)
-    for key, label, decision in select_in(connection, query, columns.c.table_id, table_ids):
-        (labels[key].discard if decision == Decision.REJECTED else labels[key].add)(label)
-    return labels
 
 
 def _descriptions(

@@ -3,13 +3,11 @@ from itertools import count
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from airflow_provider_nilus.catalog.lineage import edges_into
 from airflow_provider_nilus.catalog.lineage_writes import store_evidence
-from airflow_provider_nilus.catalog.lookup import entity_ids
 from airflow_provider_nilus.catalog.opening import open_catalog
-from airflow_provider_nilus.catalog.tables.inventory import Level
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.lineage import Evidence, Link, Origin, Sighting
+from tests.support.history import edges_into
 from tests.support.query_log import days_ago
 
 WRITES = st.lists(st.tuples(st.sampled_from("abc"), st.booleans()), min_size=1, max_size=6)
@@ -30,8 +28,5 @@ def test_evidence_in_any_order_leaves_the_edges_since_the_last_replacement(shop,
             links = {Link(TableName("shop", "raw", source)): Sighting(at, at, frozenset())}
             evidence = Evidence(at, at if replaces else None, links)
             store_evidence(catalog.for_service(1), Origin.QUERY, {target: evidence})
-        with catalog.read() as connection:
-            stored = edges_into(
-                connection, entity_ids(connection, 1, Level.TABLE, [target])[target]
-            )
+    stored = edges_into(shop, target.name)
     assert {edge.name: edge.last_seen for edge in stored} == expected

@@ -4,8 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from airflow_provider_nilus.catalog.tables.inventory import Level
-from airflow_provider_nilus.catalog.usage import popularity, reads_of, totals
+from airflow_provider_nilus.catalog.usage import popularity, reads_of
 from airflow_provider_nilus.model.errors import NothingDoneError, SettingsError
 from airflow_provider_nilus.model.queries import Extract, QueryGroup
 from airflow_provider_nilus.stages.usage import day
@@ -129,24 +128,17 @@ def test_users_run_time_and_bytes(shop, offer):
 
 
 @both_catalogs
-def test_popularity_and_totals(shop):
+def test_popularity(shop):
     append(shop.log, days_ago(1), JOIN, "FROM raw.orders")
     append(shop.log, days_ago(0), "FROM raw.orders", "FROM ledger")
     shop.run("usage")
     with shop.reading() as connection:
         ranked = popularity(connection, 1, all_time())
-        schemas = totals(connection, 1, all_time(), Level.SCHEMA)
-        [database] = totals(connection, 1, all_time(), Level.DATABASE)
     assert [(row.rank, row.name) for row in ranked] == [
         (1, "orders"),
         (2, "ledger"),
         (2, "customers"),
     ]
-    assert [(row.schema, row.tables, row.reads) for row in schemas] == [
-        ("main", 1, 1),
-        ("raw", 2, 4),
-    ]
-    assert (database.database, database.reads) == ("shop", 5)
 
 
 def test_rare_shapes_are_forgotten_but_still_counted(shop, monkeypatch):

@@ -1,0 +1,35 @@
+"""The PII tags that hold: what people confirmed, and the findings that nobody rejected."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from airflow_provider_nilus.catalog.bulk import select_in
+from airflow_provider_nilus.catalog.tables.inventory import columns
+from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
+from airflow_provider_nilus.model.tags import Decision, Label, Tag, TagOrigin
+
+
+def standing_tags(
+    connection: sa.Connection, key: sa.ColumnElement[Any], values: Collection[int]
+) -> dict[int, list[Tag]]:
+    """By column id, the surest first, for the columns whose `key` is among `values`."""
+    tags: dict[int, list[Tag]] = defaultdict(list)
+    rejected = set()
+    for row in select_in(connection, sa.select(verdicts).join(columns), key, values):
+        if row.decision == Decision.REJECTED:
+            rejected.add((row.column_id, row.label))
+        else:
+            reason = f"confirmed by {row.actor}"
+            tags[row.column_id].append(Tag(Label(row.label), TagOrigin.PERSON, 1.0, reason))
+    for row in select_in(connection, sa.select(findings).join(columns), key, values):
+        if (row.column_id, row.label) not in rejected:
+            tag = Tag(Label(row.label), TagOrigin(row.origin), row.score, row.reason, row.path)
+            tags[row.column_id].append(tag)
+    return {column_id: sorted(listed, key=_rank) for column_id, listed in tags.items()}
+
+
+def _rank(tag: Tag) -> tuple[bool, float, Tag]:
+    return tag.origin is not TagOrigin.PERSON, -tag.score, tag
