@@ -29,6 +29,7 @@ from airflow_provider_nilus.catalog.browse.observed import (
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.catalog.browse.tables import TableRef
 from airflow_provider_nilus.catalog.browse.view import View
+from airflow_provider_nilus.catalog.browse.waste.doubts import marked
 from airflow_provider_nilus.catalog.bulk import Record
 from airflow_provider_nilus.catalog.lookup import all_services, columns_of
 from airflow_provider_nilus.model.errors import NotFoundError
@@ -179,7 +180,11 @@ def _findings(
         key: [row for row in rows if row.target_id not in settled and _still_runs(row, window)]
         for key, rows in known.edges_from(ids).items()
     }
-    refs = known.refs(ids | {row.target_id for rows in edges.values() for row in rows})
+    fed = known.read_to_build(ids, window.first_day)
+    targets = {row.target_id for rows in edges.values() for row in rows}
+    refs = known.refs(ids.union(targets, *fed.values()))
+    unseen = marked(view, "named_on", window) | marked(view, "blinded_on", window)
+    blurred = marked(view, "blurred_on", window)
     for loss in losses:
         key = known.ids[loss.table]
         rows = [] if loss.is_readable else edges.get(key, [])
@@ -190,11 +195,17 @@ def _findings(
                 continue
             use = use._replace(reads=0)
         evidence = _evidence(use, [refs[target].full_name for target in builds])
-        maybe = [refs[target].full_name for target in untraced_targets(rows)]
+        unsure = untraced_targets(rows) | fed.get(End(key, loss.column), set()).difference(settled)
+        maybe = [refs[target].full_name for target in unsure]
         if evidence:
             verdict, why = Verdict.BREAKS, evidence
         elif maybe:
-            verdict, why = Verdict.UNKNOWN, f"may feed {some(maybe)}, traced only to table level"
+            verdict, why = (
+                Verdict.UNKNOWN,
+                f"may feed {some(maybe)}, by a read that lineage does not show",
+            )
+        elif key in unseen or (loss.column and key in blurred):
+            verdict, why = Verdict.UNKNOWN, "a statement that `nilus untraced` lists may read it"
         elif not observed[key].complete:
             verdict, why = Verdict.UNKNOWN, f"usage was not observed throughout: {observed[key]}"
         elif not is_scanned(view, key):

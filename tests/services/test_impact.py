@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
 
 import duckdb
 import pytest
@@ -86,6 +87,7 @@ def test_a_cut_is_stated(nilus, monkeypatch):
     assert "Only the nearest 2 tables" in nilus("impact", "orders").output
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("sql", "code", "said"),
     [
@@ -226,3 +228,14 @@ def test_the_feed_marks_the_readers_of_a_renamed_table(nilus, tmp_path, catalog_
     shop.execute("CREATE VIEW idle AS FROM resting", "INSERT INTO ping SELECT amount FROM income")
     scan(shop, "metadata", "lineage")
     assert broke() == []
+
+
+@pytest.mark.long
+def test_reads_that_leave_no_edge_are_not_taken_for_silence(nilus, tmp_path, catalog_url):
+    shop = build(tmp_path, catalog_url, ())
+    shop.execute("CREATE TABLE kept AS WITH c AS (SELECT id, spare FROM orders) SELECT id FROM c")
+    append(shop.log, datetime.now(UTC), "SELECT ?! FROM idle WHERE (((")
+    scan(shop, "metadata", "lineage", "usage")
+    for sql, said in ("ALTER TABLE orders DROP spare", "kept"), ("DROP TABLE b.twin", "untraced"):
+        result = check(nilus, sql, on=shop)
+        assert (result.exit_code, said in result.output) == (3, True), result.output

@@ -17,6 +17,7 @@ from airflow_provider_nilus.catalog.bulk import Record, select_in
 from airflow_provider_nilus.catalog.tables.inventory import Level, entities
 from airflow_provider_nilus.catalog.tables.lineage import edge_targets, edges
 from airflow_provider_nilus.catalog.tables.usage import column_usage, table_usage
+from airflow_provider_nilus.catalog.tables.watches import feeds
 from airflow_provider_nilus.model.inventory import TableKind, TableName
 from airflow_provider_nilus.model.lineage import Origin
 
@@ -76,6 +77,20 @@ class Dependents:
         found = defaultdict(list)
         for row in select_in(self._view.connection, query, edges.c.source_id, table_ids):
             found[row.source_id].append(row)
+        return found
+
+    def read_to_build(self, table_ids: Iterable[int], since: date) -> dict[End, set[int]]:
+        """By usage, which sees reads that leave no edge. A later build that did without counts."""
+        written = sa.select(sa.func.max(edge_targets.c.written_at))
+        written = written.where(edge_targets.c.target_id == feeds.c.target_id)
+        query = sa.select(feeds, written.scalar_subquery())
+        query = query.join(entities, entities.c.id == feeds.c.target_id)
+        query = query.where(*self._ours, feeds.c.last_day >= since)
+        rows = select_in(self._view.connection, query, feeds.c.source_id, table_ids)
+        found = defaultdict(set)
+        for source_id, column, target_id, last_day, written_at in rows:
+            if written_at is None or written_at.date() <= last_day:
+                found[End(source_id, column)].add(target_id)
         return found
 
     def relied_on(self, table_ids: Collection[int], since: date) -> dict[End, Relied]:
