@@ -11,7 +11,8 @@ from uv import find_uv_bin
 
 CHECKOUT = Path(__file__).parents[2]
 PINNED = ["--constraint", CHECKOUT / "constraints.txt"]
-_NO_COMPILER = ["--only-binary=:all:", "--no-binary=airflow-provider-nilus"]  # as in the slim image
+_NO_COMPILER = ["--only-binary=:all:"]  # as in the slim image
+_OURS_FROM_SOURCE = ["--no-binary=airflow-provider-nilus"]
 _FRESH = ["--reinstall-package=airflow-provider-nilus"]  # or uv reuses its build of the checkout
 
 
@@ -32,7 +33,8 @@ def new_environment(folder, *install):
     prefix = folder / "environment"
     uv("venv", "--python", sys.executable, prefix)
     try:
-        uv("pip", "install", "--python", prefix, *_NO_COMPILER, *_FRESH, *install)
+        ours = [] if str(install[-1]).endswith(".whl") else _OURS_FROM_SOURCE
+        uv("pip", "install", "--python", prefix, *_NO_COMPILER, *ours, *_FRESH, *install)
         theirs = ("AIRFLOW", "_AIRFLOW", "PYTHON", "VIRTUAL_ENV")
         shell = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
         yield shell | {"PATH": f"{prefix / 'bin'}{os.pathsep}{shell['PATH']}"}

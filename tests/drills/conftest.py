@@ -44,7 +44,7 @@ def new_catalog(catalog_url, tmp_path):
 
 
 @pytest.fixture
-def drill_on(tmp_path, new_catalog):
+def drill_on(tmp_path, new_catalog, monkeypatch):  # undone last: a stand-in restores os.environ
     """Starts a source of the given kind, with the workload in it."""
     with ExitStack() as stack:
 
