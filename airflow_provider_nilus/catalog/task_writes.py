@@ -27,7 +27,7 @@ def store_tasks(catalog: Catalog, day: date, tables: Iterable[tuple[int, Tasks]]
         with catalog.write() as connection:
             stored: dict[int, dict[Task, TaskCounts]] = defaultdict(dict)
             fields = task_usage.c["table_id", *Task._fields, *TaskCounts._fields]
-            query = sa.select(fields).where(of_day)
+            query = sa.select(*fields).where(of_day)
             for row in select_in(connection, query, task_usage.c.table_id, dict(batch)):
                 stored[row.table_id][Task(*row[1:4])] = TaskCounts(*row[4:])
             best = {table_id: _best(stored[table_id], tasks) for table_id, tasks in batch}
