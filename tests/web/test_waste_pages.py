@@ -92,6 +92,12 @@ def test_a_reader_learns_nothing_of_other_dags(shop, visit):
     assert "Nothing has been scanned" in stranger.get("/waste").text
 
 
+def test_iceberg_has_no_history_and_so_no_unused_table(demo_url, visit):
+    [lake] = (source for source in items(visit(demo_url)) if source["source"] == "lake")
+    assert (lake["used"], lake["unused"], lake["observed"]["whole"]) == (0, 0, 0)
+    assert list(lake["reasons"]) == ["unwatched"]
+
+
 def test_the_command(shop, visit):
     def nilus(*arguments):
         environment = {"AIRFLOW__NILUS__CATALOG_URL": shop.catalog_url}

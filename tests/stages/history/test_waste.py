@@ -233,7 +233,7 @@ def test_renamed_and_new_things_are_not_judged(site):
         logged=False,
     )
     scan(site)
-    assert idle(site)["alone"] in ("renamed", "new")
+    assert idle(site)["alone"] in ("renamed", "gaps", "new")
     assert idle(site)["mid"] == "untraced_statement"
     columns = idle_columns(site)
     assert {columns["raw.total"], columns["raw.extra"]} <= {"renamed", "new"}

@@ -26,14 +26,14 @@ _changes = schema_changes.c
 def own_doubts(
     view: View, service_id: int, window: Window, observed: Mapping[int, Observed]
 ) -> dict[int, Reason]:
-    """For the tables in `observed`. Of several reasons, the one to act on first is given."""
+    """For the tables in `observed`. Of several reasons, the last one listed here is given."""
     renamed = _changed(window, Change.RENAMED, Change.RESTORED)
     reasons: list[tuple[Reason, Iterable[int]]] = [
         (Reason.UNTRACED_VIEW, _under_untraced_views(view, service_id, window)),
         (Reason.UNTRACED_STATEMENT, marked(view, "named_on", window)),
         (Reason.UNSEEN_STATEMENT, marked(view, "blinded_on", window)),
-        (Reason.GAPS, (key for key, days in observed.items() if not days.complete)),
         (Reason.NEW, _new(view, service_id, window)),
+        (Reason.GAPS, (key for key, days in observed.items() if not days.complete)),
         (Reason.UNWATCHED, (key for key, days in observed.items() if days.missing == days.days)),
         (Reason.RENAMED, view.connection.scalars(renamed)),
     ]
@@ -74,8 +74,8 @@ def _new(view: View, service_id: int, window: Window) -> Collection[int]:
     """A table that is replaced daily is always newly created, so its usage vouches for it too."""
     own, second_day = entities.c, midnight(window.first_day + DAY)
     used = sa.exists().where(table_usage.c.table_id == own.id)
-    # With no time of creation, any statement on it may be the one that made it.
-    may_be_new = own.id.in_(_changed(window, Change.ADDED)) | used
+    # With no time of creation, any write may be the one that made it.
+    may_be_new = own.id.in_(_changed(window, Change.ADDED)) | used.where(table_usage.c.writes > 0)
     query = sa.select(own.id).where(
         own.service_id == service_id,
         own.first_seen_at >= second_day,
