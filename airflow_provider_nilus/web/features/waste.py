@@ -1,6 +1,7 @@
 """What nothing has read, and what cannot be judged."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -51,7 +52,7 @@ def waste_page(
     order: Order = Order.SIZE,
     reason: Reason | None = None,
 ) -> Response:
-    lists = {
+    lists: dict[str, Callable[[], object]] = {
         "tables": lambda: waste.unused(paging, order),
         "columns": lambda: waste.columns(paging),
         "cannot-tell": lambda: waste.cannot_tell(paging, reason),

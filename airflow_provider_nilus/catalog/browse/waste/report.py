@@ -103,7 +103,7 @@ class Waste:
     def columns(self, paging: Paging) -> Page[TableColumns]:
         """Of each used table, the largest first."""
         page = _cut(self._listed(self._having(Verdict.USED)), paging)
-        verdicts = {}
+        verdicts: dict[int, dict[str, tuple[Verdict, Reason | None]]] = {}
         for judged in self._sources.values():
             if ours := [key for key in page.items if key in judged.sizes]:
                 verdicts |= judge_columns(self._view, judged, ours, self._window)
