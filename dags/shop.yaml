@@ -12,5 +12,6 @@ spec:
     address: metadata+duckdb://data/shop.duckdb?query_log=data/shop-queries.csv
     options:
       service_type: duckdb
+      query_log_duration: 31
       schema_filter:
         includes: [raw, staging, mart]

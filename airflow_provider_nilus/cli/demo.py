@@ -29,17 +29,17 @@ DEFAULT_HOME = Path("~/.nilus-demo")
 
 def demo(home: Home = DEFAULT_HOME, dags: Dags = None) -> None:
     """Catalog a sample shop and lakehouse through a private Airflow, and print what landed."""
-    from airflow_provider_nilus.demo.airflow import PrivateAirflow
-    from airflow_provider_nilus.demo.summary import print_summary
-    from airflow_provider_nilus.demo.tour import prepare, take_tour
+    from airflow_provider_nilus.demo.summary import print_answers, print_summary
+    from airflow_provider_nilus.demo.tour import demo_airflow, take_tour
 
     _exit_on_signals()
     typer.echo("Preparing the sample shop and lakehouse ...")
-    airflow = PrivateAirflow(home.expanduser(), prepare(home.expanduser(), dags))
+    airflow = demo_airflow(home.expanduser(), dags)
     typer.echo("Starting Airflow ...")
     with airflow:
         take_tour(airflow, typer.echo)
     print_summary(airflow.catalog_url)
+    print_answers(airflow.environment())
     options = f" --home {home}" * (home != DEFAULT_HOME) + (f" --dags {dags}" if dags else "")
     typer.echo(f"\nSee the runs in Airflow: nilus ui{options}")
 
@@ -50,11 +50,11 @@ def ui(
     port: Annotated[int, typer.Option(help="0 takes any free one.", min=0, max=65535)] = 8080,
 ) -> None:
     """Start the demo's private Airflow on loopback, until Ctrl-C."""
-    from airflow_provider_nilus.demo.airflow import USER, PrivateAirflow
-    from airflow_provider_nilus.demo.tour import prepare
+    from airflow_provider_nilus.demo.airflow import USER
+    from airflow_provider_nilus.demo.tour import demo_airflow
 
     _exit_on_signals()
-    airflow = PrivateAirflow(home.expanduser(), prepare(home.expanduser(), dags), port=port)
+    airflow = demo_airflow(home.expanduser(), dags, port)
     typer.echo("Starting Airflow ...")
     with suppress(KeyboardInterrupt), airflow:
         typer.echo(

@@ -81,9 +81,9 @@ class PrivateAirflow(Processes):
 
     def _start(self, name: str, *arguments: str) -> None:
         command = [sys.executable, "-P", "-m", "airflow", name, *arguments]
-        self.start(name, command, self._environment())
+        self.start(name, command, self.environment())
 
-    def _environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         """The user's environment without their Airflow settings. Their Connections stay."""
         inherited = {
             name: value

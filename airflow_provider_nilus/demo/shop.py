@@ -1,9 +1,11 @@
-"""A fictional shop in DuckDB. Its history is real: DuckDB logs the workload as it runs."""
+"""A fictional shop in DuckDB. DuckDB logs the workload as it runs, and we backdate the log."""
 
+import csv
 import json
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 
@@ -29,7 +31,7 @@ _READS = (
     ),
     (4, "SELECT contact FROM mart.mailing_list WHERE is_vip LIMIT {n}"),
 )
-_NIGHTS = 2
+_DAYS_BETWEEN_BUILDS = 30, 1  # the first lies before the period that waste looks at
 _DATABASE, _LOG = "shop.duckdb", "shop-queries.csv"
 
 BUILD_DAG = "shop-build"
@@ -48,8 +50,13 @@ def build_shop(folder: Path) -> None:
         leftover.unlink(missing_ok=True)
     with duckdb.connect(draft) as connection:
         connection.execute(script("data"))
+    for number, days in enumerate(_DAYS_BETWEEN_BUILDS, 1):
+        with _logged(draft, log) as connection:
+            for task_id in BUILD_TASKS:
+                _run_as_task(connection, task_id, f"night-{number}")
+        _backdate(log, days)
     with _logged(draft, log) as connection:
-        _run_workload(connection)
+        _read(connection, folder / "newsletter.csv")
     draft.rename(database)
     draft.parent.rmdir()
 
@@ -86,10 +93,19 @@ def _run_as_task(database: duckdb.DuckDBPyConnection, task_id: str, run_id: str)
             connection.execute(f"{comment} {statement.query}").fetchall()
 
 
-def _run_workload(database: duckdb.DuckDBPyConnection) -> None:
-    for night in range(_NIGHTS):
-        for task_id in BUILD_TASKS:
-            _run_as_task(database, task_id, f"night-{night + 1}")
+def _backdate(log: Path, days: int) -> None:
+    with log.open(newline="", encoding="utf-8") as file:
+        header, *rows = filter(None, csv.reader(file))
+    at = header.index("timestamp")
+    for row in rows:
+        row[at] = str(datetime.fromisoformat(row[at]) - timedelta(days))
+    with log.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+
+
+def _read(database: duckdb.DuckDBPyConnection, export: Path) -> None:
+    path = str(export).replace("'", "''")
+    database.execute(f"COPY (SELECT full_name, contact FROM mart.mailing_list) TO '{path}'")
     dice = random.Random(0)
     for times, query in _READS:
         with database.cursor() as connection:

@@ -1,7 +1,9 @@
 """Show what the demo's DAGs put in the catalog."""
 
+import subprocess
+import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -14,6 +16,17 @@ from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.services.export import export_tables
 
 _MOST_READ = 5
+# Each command, and what it reads from its standard input.
+_QUESTIONS = {
+    "tasks mart.customer_value": "",
+    "changes --limit 5": "",
+    "events --topic schema --limit 5": "",
+    "impact raw.customers.email": "",
+    "impact --sql -": "ALTER TABLE raw.products DROP COLUMN category;",
+    "waste": "",
+    "exposure": "",
+    "publishing status": "",
+}
 
 Record = dict[str, Any]
 
@@ -43,6 +56,15 @@ def print_summary(catalog_url: str) -> None:
     console = Console()
     for title, section in sections.items():
         console.print(Text(f"\n{title}", style="bold"), section)
+
+
+def print_answers(environment: Mapping[str, str]) -> None:
+    """Run the commands that a user would try next."""
+    for command, typed in _QUESTIONS.items():
+        pipe = f"echo '{typed}' | " * bool(typed)
+        Console().print(Text(f"\n$ {pipe}nilus {command}", style="bold"), soft_wrap=True)
+        program = [sys.executable, "-P", "-m", "airflow_provider_nilus", *command.split()]
+        subprocess.run(program, input=typed, text=True, env=environment, check=False)
 
 
 def _table_row(entry: tuple[str, Record]) -> Sequence[object]:

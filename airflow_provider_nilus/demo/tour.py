@@ -1,5 +1,6 @@
 """The steps of the demo: lay out its files, then run its DAGs as a user would."""
 
+import json
 import shutil
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -41,6 +42,17 @@ def prepare(home: Path, dags: Path | None) -> Path:
                 (dags / "nilus_dags.py").write_text(_LOADER)
         build_samples(dags)
     return dags
+
+
+def demo_airflow(home: Path, dags: Path | None, port: int | None = None) -> PrivateAirflow:
+    """It publishes OpenLineage events to a file in its home."""
+    events = {
+        "type": "file",
+        "log_file_path": f"{home.resolve()}/openlineage.jsonl",
+        "append": True,
+    }
+    variables = {"AIRFLOW__NILUS__OPENLINEAGE_TRANSPORT": json.dumps(events)}
+    return PrivateAirflow(home, prepare(home, dags), port=port, variables=variables)
 
 
 def take_tour(airflow: PrivateAirflow, say: Say) -> None:

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 
 from airflow_provider_nilus.model import figures
 from airflow_provider_nilus.web import charts
+from airflow_provider_nilus.web.navigation import SECTIONS, section_of
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
@@ -19,7 +20,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(zip=zip, charts=charts, figures=figures)
+_TEMPLATES.globals.update(zip=zip, charts=charts, figures=figures, sections=SECTIONS)
 _TEMPLATES.filters.update(
     number=lambda value: "" if value is None else f"{value:,}",
     size=lambda value: "" if value is None else humanize.naturalsize(value),
@@ -48,6 +49,7 @@ def render(
         "url": url,
         "url_with": url_with,
         "here": here,
+        "section": section_of(here),
         "parameters": request.query_params,
         "airflow": root.rpartition("/")[0],  # where Airflow's own pages start
     }
