@@ -20,7 +20,7 @@ _MOST_READ = 5
 _QUESTIONS = {
     "tasks mart.customer_value": "",
     "changes --limit 5": "",
-    "events --topic schema --limit 5": "",
+    "events --topic schema-changes --limit 5": "",
     "impact raw.customers.email": "",
     "impact --sql -": "ALTER TABLE raw.products DROP COLUMN category;",
     "waste": "",
