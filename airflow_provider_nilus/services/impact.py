@@ -211,7 +211,7 @@ def _findings(
         elif not is_scanned(view, key):
             verdict, why = Verdict.UNKNOWN, "its lineage has not been scanned"
         else:
-            verdict, why = Verdict.SAFE, f"not used; {observed[key]}"
+            verdict, why = Verdict.SAFE, f"no query or build names it; {observed[key]}"
         yield Finding(
             verdict,
             loss.line,

@@ -22,7 +22,7 @@ _MARKDOWN_ROOM = 60_000  # a comment on GitHub holds 65,536 characters
 _TITLES = {
     Verdict.BREAKS: "Would break",
     Verdict.UNKNOWN: "May be in use",
-    Verdict.SAFE: "Taken away, but not in use",
+    Verdict.SAFE: "Taken away, and not used directly",
 }
 
 
