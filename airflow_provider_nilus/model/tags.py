@@ -1,7 +1,17 @@
 """What kind of personal data a column holds, and who says so."""
 
+import re
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import NamedTuple
+
+# A label stands in addresses, file names and search tokens, where `any` means every label.
+LABEL_FORM = re.compile(r"(?!any\Z)[a-z][a-z0-9_]{0,39}\Z")
+LABEL_RULE = 'up to 40 small letters, digits and underscores, starting with a letter, and not "any"'
+
+
+def is_label(text: str) -> bool:
+    return LABEL_FORM.match(text) is not None
 
 
 class Sensitivity(StrEnum):
@@ -11,7 +21,10 @@ class Sensitivity(StrEnum):
 
 
 class Label(StrEnum):
-    """The kind of value, whoever it is about: a supplier's phone is a phone."""
+    """The built-in kinds of value, whoever it is about: a supplier's phone is a phone.
+
+    A project's detectors add labels of their own, so everywhere else a label is any `str`.
+    """
 
     EMAIL = "email"
     PHONE = "phone"
@@ -41,11 +54,20 @@ class Label(StrEnum):
 class Finding(NamedTuple):
     """A machine's verdict on a column, or on the field at `path` inside it. Holds no value."""
 
-    label: Label
+    label: str
     score: float
     reason: str
     path: str = ""
     named_tables: tuple[int, ...] = ()  # ids of those in `reason`, which not everyone may see
+    plugin: str = ""  # the detector that found it
+
+
+class Asked(NamedTuple):
+    """The detectors behind a table's findings."""
+
+    active: Collection[str]
+    failed: Collection[str]
+    labels: Mapping[str, Sensitivity]  # those that the project adds
 
 
 class TagOrigin(StrEnum):
@@ -63,14 +85,14 @@ class Decision(StrEnum):
 
 class Verdict(NamedTuple):
     column_id: int
-    label: Label
+    label: str
     decision: Decision | None  # None withdraws the one before
 
 
 class Tag(NamedTuple):
     """A label that holds for a column, after people's verdicts are applied."""
 
-    label: Label
+    label: str
     origin: TagOrigin
     score: float
     reason: str
