@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.endpoint import Endpoint
 from airflow_provider_nilus.model.publishing import Publishing
 from airflow_provider_nilus.model.scope import Scope
@@ -36,3 +37,4 @@ class Job:
     retention_days: int | None = None  # None: as the catalog has it
     publishing: Publishing | None = None
     turn: Turn | None = None  # None: it neither replaces a run nor is replaced
+    discovery: Discovery = Discovery()  # noqa: RUF009

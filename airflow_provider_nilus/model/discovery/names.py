@@ -1,0 +1,104 @@
+"""Names in rules: any letter case, with `*` for any run of characters."""
+
+from collections.abc import Iterable, Sequence
+
+ANY = "*"
+_IN_FULL = 10**9  # more than any pattern's count of characters
+
+
+def folded(names: Iterable[str]) -> tuple[str, ...]:
+    """As the functions here take them. No names at all mean any name.
+
+    >>> folded(["Hr", "HR", "a*"]), folded([])
+    (('a*', 'hr'), ('*',))
+    """
+    return tuple(sorted({name.casefold() for name in names})) or (ANY,)
+
+
+def weight(pattern: str) -> int:
+    """
+    >>> weight("hr") > weight("hr_eu*") > weight("hr*") > weight("*") == 0
+    True
+    """
+    return len(pattern) - pattern.count(ANY) if ANY in pattern else _IN_FULL
+
+
+def fits(pattern: str, name: str) -> bool:
+    """
+    >>> fits("a*b*c", "abxbc"), fits("ab*ba", "aba"), fits("a", "ab")
+    (True, False, False)
+    """
+    if ANY not in pattern:
+        return pattern == name
+    start, *middle, end = pattern.split(ANY)
+    at, stop = len(start), len(name) - len(end)
+    if at > stop or not name.startswith(start) or not name.endswith(end):
+        return False
+    for part in middle:
+        if (found := name.find(part, at, stop)) < 0:
+            return False
+        at = found + len(part)
+    return True
+
+
+def best_weight(patterns: Iterable[str], name: str) -> int | None:
+    return max((weight(pattern) for pattern in patterns if fits(pattern, name)), default=None)
+
+
+def tie(one: str, other: str) -> bool:
+    """Whether two patterns weigh the same and some name fits both.
+
+    >>> tie("ab*", "*cd"), tie("ab*", "cd*"), tie("ab*", "a*")
+    (True, False, False)
+    """
+    if ANY not in one or weight(one) != weight(other):
+        return one == other
+    starts = sorted((each.partition(ANY)[0] for each in (one, other)), key=len)
+    ends = sorted((each.rpartition(ANY)[2] for each in (one, other)), key=len)
+    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
+
+
+class NameIndex:
+    """Finds which of many lists a name fits, without trying each. A set of lists is a bit mask."""
+
+    def __init__(self, lists: Sequence[Iterable[str]]) -> None:
+        self.masks: dict[str, int] = {}
+        for place, patterns in enumerate(lists):
+            for pattern in patterns:
+                self.masks[pattern] = self.masks.get(pattern, 0) | 1 << place
+        # Wildcards go by their fixed start or end, whichever is longer.
+        self._by_cut: dict[tuple[int, int | None], dict[str, list[str]]] = {}
+        for pattern in self.masks:
+            if ANY in pattern:
+                start, end = pattern.partition(ANY)[0], pattern.rpartition(ANY)[2]
+                text = max(start, end, key=len)
+                cut = (0, len(text)) if text == start else (-len(text), None)
+                self._by_cut.setdefault(cut, {}).setdefault(text, []).append(pattern)
+
+    def patterns_for(self, name: str, among: int = -1) -> tuple[str, ...]:
+        masks = self.masks
+        found = [name] if masks.get(name, 0) & among else []
+        for (start, stop), by_text in self._by_cut.items():
+            for pattern in by_text.get(name[start:stop], ()):
+                if masks[pattern] & among and (pattern == ANY or fits(pattern, name)):
+                    found.append(pattern)
+        return tuple(found)
+
+    def mask_of(self, patterns: Iterable[str]) -> int:
+        mask = 0
+        for pattern in patterns:
+            mask |= self.masks[pattern]
+        return mask
+
+
+def places(mask: int) -> list[int]:
+    """
+    >>> places(0b1010)
+    [1, 3]
+    """
+    found = []
+    while mask:
+        lowest = mask & -mask
+        found.append(lowest.bit_length() - 1)
+        mask ^= lowest
+    return found
