@@ -275,6 +275,16 @@ def upgrade() -> None:
     )
     op.create_index("ix_edges_source_id_source_column", "edges", ["source_id", "source_column"])
     op.create_table(
+        "inference_plugins",
+        sa.Column("table_id", ID, nullable=False),
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("plugins", sa.Text, nullable=False),
+        _belongs("pipeline_id", "pipelines", "fk_inference_plugins_pipeline_id"),
+        _belongs("table_id", "entities", "fk_inference_plugins_table_id"),
+        sa.PrimaryKeyConstraint("table_id", "pipeline_id", name="pk_inference_plugins"),
+    )
+    op.create_index("ix_inference_plugins_pipeline_id", "inference_plugins", ["pipeline_id"])
+    op.create_table(
         "join_usage",
         sa.Column("table_id", ID, nullable=False),
         sa.Column("day", sa.Date, nullable=False),
@@ -507,6 +517,21 @@ def upgrade() -> None:
     )
     op.create_index("ix_edit_log_column_id", "edit_log", ["column_id"])
     op.create_index("ix_edit_log_table_id", "edit_log", ["table_id"])
+    op.create_table(
+        "key_candidates",
+        sa.Column("column_id", ID, nullable=False),
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("plugin", sa.Text, nullable=False),
+        sa.Column("target_column_id", ID, nullable=False),
+        sa.Column("score", sa.Double, nullable=False),
+        sa.Column("reason", sa.Text, nullable=False),
+        _belongs("column_id", "columns", "fk_key_candidates_column_id"),
+        _belongs("pipeline_id", "pipelines", "fk_key_candidates_pipeline_id"),
+        _belongs("target_column_id", "columns", "fk_key_candidates_target_column_id"),
+        sa.PrimaryKeyConstraint("column_id", "pipeline_id", "plugin", name="pk_key_candidates"),
+    )
+    op.create_index("ix_key_candidates_pipeline_id", "key_candidates", ["pipeline_id"])
+    op.create_index("ix_key_candidates_target_column_id", "key_candidates", ["target_column_id"])
     op.create_table(
         "pii_arrivals",
         sa.Column("id", ID, nullable=False),

@@ -1,0 +1,1 @@
+"""Likely foreign keys and enumerations, concluded from what the stages have stored."""

@@ -1,0 +1,30 @@
+"""What likely keys and enumerations need from the metadata stage.
+
+The conclusions are drawn when they are read. So they never lag behind profiles or usage, and hold
+no copy of a value that a later tag would have to erase.
+"""
+
+import sqlalchemy as sa
+
+from airflow_provider_nilus.catalog.tables.base import TEXT, metadata, reference
+from airflow_provider_nilus.catalog.tables.inventory import columns, entities
+from airflow_provider_nilus.catalog.tables.runs import pipelines
+
+inference_plugins = sa.Table(
+    "inference_plugins",
+    metadata,
+    reference("table_id", entities.name, primary_key=True),
+    reference("pipeline_id", pipelines.name, primary_key=True, index=True),
+    sa.Column("plugins", TEXT, nullable=False),  # the active ones, as JSON text to compare
+)
+
+key_candidates = sa.Table(
+    "key_candidates",
+    metadata,
+    reference("column_id", columns.name, primary_key=True),
+    reference("pipeline_id", pipelines.name, primary_key=True, index=True),
+    sa.Column("plugin", TEXT, primary_key=True),
+    reference("target_column_id", columns.name, index=True),
+    sa.Column("score", sa.Double, nullable=False),  # of the names alone
+    sa.Column("reason", TEXT, nullable=False),
+)

@@ -1,0 +1,260 @@
+"""Which column a column's name points at. Each look-up takes constant time."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from airflow_provider_nilus.model.inventory import TableName, TypeFamily
+from airflow_provider_nilus.model.words import squeezed, terms_of
+
+Words = tuple[str, ...]
+
+# Snowflake's integers are decimals, and a UUID's family is OTHER.
+KEY_TYPES = {
+    TypeFamily.INTEGER: "number",
+    TypeFamily.DECIMAL: "number",
+    TypeFamily.TEXT: "text",
+    TypeFamily.DATE: "date",
+    TypeFamily.BINARY: "binary",
+    TypeFamily.OTHER: "other",
+}
+_IRREGULAR = {"person": "people", "child": "children", "y": "ies", "is": "es", "f": "ves"}
+_DIMENSIONS = frozenset({"dim", "d", "ref", "lkp", "lookup"})
+# `external_user_id` is another system's number for the user.
+_ALIEN = frozenset({"external", "ext", "legacy", "remote", "source", "src", "stripe", "salesforce"})
+_SUPERIORS = frozenset({"manager", "supervisor", "reportsto"})
+_PEOPLE = ("employee", "staff", "user", "person", "worker")
+_MOST_NAMESAKES = 20  # among more than this, names cannot choose
+_MOST_WORDS = 5  # of a table's name within a column's
+
+# What a name alone is worth, and what it loses in another schema and in another database.
+_TABLE_NAMED, _KEY_NAMED, _ROLE_NAMED = 0.7, 0.65, 0.6
+_DISTANCE_COSTS = (0.0, 0.1, 0.25)
+
+
+class Naming(NamedTuple):
+    suffixes: Words  # of key columns
+    prefixes: Words  # of tables
+
+
+class NamedColumn(NamedTuple):
+    id: int
+    name: str
+    family: TypeFamily
+
+
+class NamedTable(NamedTuple):
+    id: int
+    name: TableName
+    is_view: bool
+    primary_key: Sequence[str]
+    columns: Sequence[NamedColumn]
+
+
+class Candidate(NamedTuple):
+    column_id: int
+    target_id: int  # a column's
+    score: float
+    reason: str
+
+
+class _KeyName(NamedTuple):
+    stem: Words
+    suffix: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Table:
+    name: TableName
+    is_view: bool
+    layer: Words
+    stem: str
+    keys: Sequence[tuple[NamedColumn, _KeyName]]
+    primary: NamedColumn | None
+
+    @property
+    def places(self) -> tuple[Words, ...]:
+        return (self.name.database, self.name.schema), (self.name.database,), ()
+
+    def is_called(self, word: str) -> bool:
+        return self.stem in _forms(word)
+
+    def key(self, word: str, suffix: str) -> NamedColumn | None:
+        """The column that identifies its rows, to those who call it `word`."""
+        for stem in word, "":
+            for column, name in self.keys:
+                if name.suffix == suffix and "".join(name.stem) == stem:
+                    return column
+        for column, name in self.keys:
+            # `order_notes.order_id` may be a primary key, but it is not what a note is known by.
+            if column == self.primary and self.stem.startswith("".join(name.stem)):
+                return column if suffix != "code" else None
+        return None
+
+
+class KeyIndex:
+    """The tables that keys may join. It keeps only the columns that are named like keys."""
+
+    def __init__(self, tables: Iterable[NamedTable], naming: Naming) -> None:
+        naming = Naming(*(tuple(filter(None, map(squeezed, words))) for words in naming))
+        self._tables = {table.id: _parse_table(table, naming) for table in tables}
+        self._by_name: dict[tuple[Words, str], list[_Table]] = defaultdict(list)
+        self._by_key: dict[tuple[Words, str], list[_Table]] = defaultdict(list)
+        for table in self._tables.values():
+            for place in table.places:
+                self._by_name[place, table.stem].append(table)
+            for word in _own_key_stems(table):
+                self._by_key[table.places[0], word].append(table)
+
+    def candidates(self, table_id: int) -> Iterator[Candidate]:
+        """At most one for each column, and none where two tables fit equally well."""
+        table = self._tables[table_id]
+        for column, name in table.keys:
+            found = self._named(table, column, name) or _superior(table, column, name)
+            if found and found.target_id != column.id:
+                yield found
+
+    def _named(self, table: _Table, column: NamedColumn, name: _KeyName) -> Candidate | None:
+        for start in range(max(0, len(name.stem) - _MOST_WORDS), len(name.stem)):
+            role, word = name.stem[:start], "".join(name.stem[start:])
+            is_own = column == table.primary or table.stem.endswith(_forms("".join(name.stem)))
+            if role and (is_own or not _ALIEN.isdisjoint(role)):
+                return None
+            if table.is_called(word):
+                # Without a word of descent, `billing_account_id` may be the account's own number.
+                return _parent(table, column, word, name) if _tells_descent(role) else None
+            for tables, score, reason in self._namesakes(table, word):
+                target = _nearest_layer(table, tables, word, name.suffix, column)
+                if target is None:
+                    return None
+                if role:
+                    score -= _TABLE_NAMED - _ROLE_NAMED
+                return Candidate(column.id, target.id, round(score, 2), reason)
+        return None
+
+    def _namesakes(self, table: _Table, word: str) -> Iterator[tuple[list[_Table], float, str]]:
+        """The nearest first."""
+        for place, cost in zip(table.places, _DISTANCE_COSTS, strict=True):
+            groups = [self._by_name.get((place, form), []) for form in _forms(word)]
+            if found := [each for group in groups for each in group[: _MOST_NAMESAKES + 1]]:
+                where = ("", " in another schema", " in another database")[2 - len(place)]
+                yield found, _TABLE_NAMED - cost, f"named after the table{where}"
+            if owners := self._by_key.get((place, word)):
+                yield owners[: _MOST_NAMESAKES + 1], _KEY_NAMED, "named like the table's key"
+
+
+def fits(one: TypeFamily, other: TypeFamily) -> bool:
+    return one in KEY_TYPES and KEY_TYPES[one] == KEY_TYPES.get(other)
+
+
+def _nearest_layer(
+    table: _Table, tables: Collection[_Table], word: str, suffix: str, column: NamedColumn
+) -> NamedColumn | None:
+    """`stg_orders` points at `stg_customers`, and `fct_orders` at `dim_customers`."""
+    if len(tables) > _MOST_NAMESAKES or table in tables:
+        return None
+    ranked: dict[tuple[bool, ...], list[NamedColumn]] = defaultdict(list)
+    for other in tables:
+        if (key := other.key(word, suffix)) and fits(column.family, key.family):
+            is_dimension = not _DIMENSIONS.isdisjoint(other.layer)
+            is_same_tier = other.layer[:1] == table.layer[:1]
+            rank = other.layer == table.layer, is_dimension, is_same_tier, not other.layer
+            ranked[*rank, not other.is_view].append(key)
+    best = ranked[max(ranked)] if ranked else []
+    return best[0] if len(best) == 1 else None
+
+
+def _tells_descent(role: Words) -> bool:
+    words = {"parent", "root", "previous", "prev", "next", "original", "master", *_SUPERIORS}
+    return not words.isdisjoint(role)
+
+
+def _parent(table: _Table, column: NamedColumn, word: str, name: _KeyName) -> Candidate | None:
+    key = table.key(word, name.suffix)
+    if key is None or not fits(column.family, key.family):
+        return None
+    return Candidate(column.id, key.id, _KEY_NAMED, "named as a link to another row of its table")
+
+
+def _superior(table: _Table, column: NamedColumn, name: _KeyName) -> Candidate | None:
+    """`parent_id` anywhere, and `manager_id` or `reports_to` in a table of people."""
+    word = "".join(name.stem)
+    if word == "parent" or (word in _SUPERIORS and any(map(table.is_called, _PEOPLE))):
+        stems = ("".join(other.stem) for _, other in table.keys)
+        return _parent(table, column, next(filter(table.is_called, stems), ""), name)
+    return None
+
+
+def _own_key_stems(table: _Table) -> set[str]:
+    """What its key calls it, where that is not its name: `custkey` in `customer`."""
+    stems = set()
+    for position, (column, name) in enumerate(table.keys):
+        word = "".join(name.stem)
+        is_first = position == 0 and table.primary is None
+        # Only a part of one word is an abbreviation: `order` is none of `order_lines`.
+        words = _words(table.name.name)
+        is_short = len(word) > 2 and words[-1].startswith(word) if words else False
+        is_short = is_short and table.stem.startswith(word) and not table.is_called(word)
+        if word and (column == table.primary or (is_first and is_short)):
+            stems.add(word)
+    return stems
+
+
+def _parse_table(table: NamedTable, naming: Naming) -> _Table:
+    # dbt's `stg_shop__customers` names the source system before the two underscores.
+    head, _, rest = table.name.name.rpartition("__")
+    layer, words = _words(head), _words(rest)
+    if not layer or layer[0] not in naming.prefixes:
+        layer, words = (), _words(table.name.name)
+    while words[1:] and words[0] in naming.prefixes:
+        layer, words = (*layer, words[0]), words[1:]
+    if words[1:] and words[-1] == "dim":
+        layer, words = (*layer, "dim"), words[:-1]
+    skipped = _shared_prefix(table.columns)
+    keys = [
+        (column, name)
+        for column in table.columns
+        if column.family in KEY_TYPES
+        and (name := _key_name(column.name[skipped:], naming.suffixes))
+    ]
+    primary = next((c for c in table.columns if [c.name] == list(table.primary_key)), None)
+    return _Table(table.name, table.is_view, layer, "".join(words), keys, primary)
+
+
+def _shared_prefix(columns: Sequence[NamedColumn]) -> int:
+    """The length of the `o_` in `o_orderkey`, `o_custkey` and all the table's other columns."""
+    length = columns[0].name.find("_", 1, 4) + 1 if columns[2:] else 0
+    shared = length and all(c.name[:length] == columns[0].name[:length] for c in columns)
+    return length if shared and squeezed(columns[0].name[:length]) != "id" else 0
+
+
+@lru_cache(maxsize=50_000)
+def _key_name(name: str, suffixes: Words) -> _KeyName | None:
+    words = _words(name)
+    if not words:
+        return None
+    if words[-1] in suffixes:
+        return _KeyName(words[:-1], words[-1])
+    if words[0] == "id" and "id" in suffixes:
+        return _KeyName(words[1:], "id")
+    if "".join(words) in _SUPERIORS:
+        return _KeyName(words, "id")
+    # A warehouse that folds case makes CUSTOMERID of customerId.
+    for suffix in suffixes:
+        if words[-1].endswith(suffix) and len(words[-1]) > len(suffix) + 2:
+            return _KeyName((*words[:-1], words[-1].removesuffix(suffix)), suffix)
+    return None
+
+
+def _words(name: str) -> Words:
+    return tuple(part for term in terms_of(name) for part in term.parts)
+
+
+@lru_cache(maxsize=50_000)
+def _forms(word: str) -> Words:
+    """A word, and what its plural may be."""
+    changed = [word.removesuffix(a) + b for a, b in _IRREGULAR.items() if word.endswith(a)]
+    hisses = word.endswith(("s", "x", "z", "ch", "sh", "o"))
+    return word, f"{word}s", *([f"{word}es"] if hisses else []), *changed
