@@ -85,9 +85,9 @@ def _of_values(own: Side, target: Side) -> Iterator[Score]:
     elif squeezed(target.name) == "id":
         yield Score(0.05, "the target is named as a key")
     # The two tables were profiled at different times, and either count may be an estimate.
-    if own.spread and theirs and not theirs.is_sampled:
-        if own.spread.distinct > theirs.distinct * 1.2 + 1:
-            yield Score(-0.4, "but it has more distinct values than the target")
+    ours = own.spread
+    if ours and theirs and not theirs.is_sampled and ours.distinct > theirs.distinct * 1.2 + 1:
+        yield Score(-0.4, "but it has more distinct values than the target")
 
 
 def _total(parts: Iterable[Score]) -> Score:
