@@ -8,11 +8,14 @@ from airflow_provider_nilus.catalog.lookup import KnownTable, sighted_tables
 from airflow_provider_nilus.model.discovery import TableSettings
 from airflow_provider_nilus.model.inference import Enumerations, ForeignKeys
 from airflow_provider_nilus.model.key_names import Candidate, KeyIndex, Naming
+from airflow_provider_nilus.model.plugin_kinds import Role
+from airflow_provider_nilus.model.report import Report
 from airflow_provider_nilus.stages.context import StageContext
+from airflow_provider_nilus.stages.plugins import build, report_failures
 
 
 def prepare_inference(context: StageContext) -> None:
-    """For all of the pipeline's tables, however narrow the run: a new one may be anyone's target."""
+    """For all the pipeline's tables, however narrow the run: any may point at a new one."""
     discovery = context.job.discovery
     with context.catalog.read() as connection:
         sighted = sighted_tables(connection, context.service_id, context.pipeline_id)
@@ -23,17 +26,18 @@ def prepare_inference(context: StageContext) -> None:
     for table in tables:
         settings = discovery.settings_for(table.name)
         if id(settings) not in made:
-            made[id(settings)] = settings, _plan(settings)
+            made[id(settings)] = settings, _plan(settings, context.report)
         plans[table.id] = made[id(settings)][1]
     candidates = _candidates(context, tables, plans)
     replace_plans(context.catalog, context.service_id, context.pipeline_id, plans, candidates)
 
 
-def _plan(settings: TableSettings) -> Plan:
-    active = settings.active_plugins
+def _plan(settings: TableSettings, report: Report) -> Plan:
+    built = build(settings.plugins, Role.CATALOG)
+    report_failures(report, built.failures)
     return Plan(
-        tuple(ForeignKeys(p.name, **p.params) for p in active if p.uses == "foreign_keys"),
-        tuple(Enumerations(p.name, **p.params) for p in active if p.uses == "enumerations"),
+        tuple(unit for _, unit in built.units if isinstance(unit, ForeignKeys)),
+        tuple(unit for _, unit in built.units if isinstance(unit, Enumerations)),
     )
 
 
