@@ -5,11 +5,13 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.likely_keys import LikelyKey, likely_keys
 from airflow_provider_nilus.catalog.browse.lineage_evidence import names_hidden_table
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
 from airflow_provider_nilus.catalog.descriptions import Description, described_tables
+from airflow_provider_nilus.catalog.inference.enumerations import Enumeration, enumerations_of
 from airflow_provider_nilus.catalog.lookup import select_named
 from airflow_provider_nilus.catalog.profiles import NEWEST_FIRST
 from airflow_provider_nilus.catalog.tables.inventory import Level, columns, entities
@@ -50,6 +52,8 @@ class TableDetails:
     column_count: int
     primary_key: list[str]
     foreign_keys: list[Reference]
+    likely_foreign_keys: list[LikelyKey]
+    enumerations: list[Enumeration]
     tags: dict[str, str]
     properties: dict[str, str]
     definition: str | None
@@ -101,6 +105,8 @@ def table_details(view: View, table_id: int) -> TableDetails:
         column_count=column_count,
         primary_key=row.primary_key or [],
         foreign_keys=_references(view, row),
+        likely_foreign_keys=likely_keys(view, table_id),
+        enumerations=enumerations_of(connection, [table_id]).get(table_id, []),
         tags=row.tags or {},
         properties=row.properties or {},
         definition=None if is_hidden else row.definition,
