@@ -58,6 +58,11 @@ def _facts(about: "TableDetails") -> Iterator[tuple[str, str | None]]:
     for key in about.foreign_keys:
         target = key.table and f"{key.table.full_name} ({', '.join(key.references)})"
         yield "foreign key", f"{', '.join(key.columns)} -> {target or 'outside the catalog'}"
+    for likely in about.likely_foreign_keys:
+        pointer = f"{likely.column} -> {likely.table.full_name} ({likely.references})"
+        yield "likely key", f"{pointer}, {likely.score:.2f}: {likely.reason}"
+    for found in about.enumerations:
+        yield "enumeration", f"{found.column} has {found.summary}"
     yield "tags", ", ".join(f"{name}={value}".rstrip("=") for name, value in about.tags.items())
     yield from about.properties.items()
 
