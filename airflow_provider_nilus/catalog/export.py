@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import select_in
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.descriptions import described_columns, described_tables
+from airflow_provider_nilus.catalog.inference.enumerations import enumerations_of
+from airflow_provider_nilus.catalog.inference.keys import likely_keys_of
 from airflow_provider_nilus.catalog.lineage import upstream_of
 from airflow_provider_nilus.catalog.lookup import all_services, columns_of
 from airflow_provider_nilus.catalog.profiles import latest_profiles, latest_table_profiles
@@ -48,6 +50,8 @@ def _records(connection: sa.Connection, ids: Sequence[int]) -> Iterator[dict[str
     reads = reads_of(connection, ids)
     labels = effective_labels(connection, ids)
     profiles = latest_profiles(connection, ids)
+    likely_keys = likely_keys_of(connection, ids)
+    enumerations = enumerations_of(connection, ids)
     # Some sources list no row counts; there the profiler's is the best known.
     uncounted = [row.id for row in rows.values() if row.row_count is None]
     counted = latest_table_profiles(connection, uncounted)
@@ -70,6 +74,18 @@ def _records(connection: sa.Connection, ids: Sequence[int]) -> Iterator[dict[str
                 {"columns": own, "table": str(TableName(*target)), "references": theirs}
                 for own, target, theirs in row.foreign_keys or ()
             ],
+            "likely_foreign_keys": [
+                {
+                    "column": key.column,
+                    "table": str(key.target),
+                    "references": key.target_column,
+                    "score": key.score,
+                    "reason": key.reason,
+                    "plugin": key.plugin,
+                }
+                for key in likely_keys.get(row.id, ())
+            ],
+            "enumerations": [vars(found) for found in enumerations.get(row.id, ())],
             "reads": reads.get(row.id, 0),
             "upstream": [str(name) for name in upstream.tables.get(row.id, ())],
             "columns": [
