@@ -7,6 +7,7 @@ from airflow_provider_nilus.model.errors import NothingDoneError
 from airflow_provider_nilus.stages.context import StageContext
 from airflow_provider_nilus.stages.metadata.definitions import without_personal_values
 from airflow_provider_nilus.stages.metadata.drops import retire_missing
+from airflow_provider_nilus.stages.metadata.inference import prepare_inference
 from airflow_provider_nilus.stages.metadata.walk import Walk
 
 
@@ -27,6 +28,8 @@ def run(context: StageContext) -> None:
     if not report.read["tables"] and not report.written["dropped tables"]:
         raise NothingDoneError(walk.why_nothing())
     survey.finish()
+    context.progress.begin("looking for likely foreign keys")
+    prepare_inference(context)
     context.progress.begin("pruning old history")
     pruned = prune(context.catalog, context.job.retention_days, context.started_at.date())
     report.written.update({f"pruned {what}": count for what, count in pruned.items()})
