@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import select_in
 from airflow_provider_nilus.catalog.tables.inventory import columns
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
-from airflow_provider_nilus.model.tags import Decision, Label, Tag, TagOrigin
+from airflow_provider_nilus.model.tags import Decision, Tag, TagOrigin
 
 
 def standing_tags(
@@ -23,10 +23,10 @@ def standing_tags(
             rejected.add((row.column_id, row.label))
         else:
             reason = f"confirmed by {row.actor}"
-            tags[row.column_id].append(Tag(Label(row.label), TagOrigin.PERSON, 1.0, reason))
+            tags[row.column_id].append(Tag(row.label, TagOrigin.PERSON, 1.0, reason))
     for row in select_in(connection, sa.select(findings).join(columns), key, values):
         if (row.column_id, row.label) not in rejected:
-            tag = Tag(Label(row.label), TagOrigin(row.origin), row.score, row.reason, row.path)
+            tag = Tag(row.label, TagOrigin(row.origin), row.score, row.reason, row.path)
             tags[row.column_id].append(tag)
     return {column_id: sorted(listed, key=_rank) for column_id, listed in tags.items()}
 

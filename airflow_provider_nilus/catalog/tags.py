@@ -11,7 +11,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from airflow_provider_nilus.catalog.bulk import insert, select_in, upsert
+from airflow_provider_nilus.catalog.bulk import Record, insert, select_in, upsert
+from airflow_provider_nilus.catalog.labels import note_labels
 from airflow_provider_nilus.catalog.profiles import erase_values
 from airflow_provider_nilus.catalog.search.index import reindex_columns
 from airflow_provider_nilus.catalog.standing_tags import standing_tags
@@ -21,20 +22,41 @@ from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.profiles import Withheld
-from airflow_provider_nilus.model.tags import Decision, Finding, Label, Tag, TagOrigin, Verdict
+from airflow_provider_nilus.model.tags import Asked, Decision, Finding, Tag, TagOrigin, Verdict
 
 Findings = Mapping[int, Sequence[Finding]]  # by column id
 
 
 def save_detected(
-    connection: sa.Connection, found: Findings, sampled: Collection[int], at: datetime
+    connection: sa.Connection, found: Findings, sampled: Collection[int], at: datetime, asked: Asked
 ) -> int:
-    """Replace what detectors said of these columns. Names alone never undo what a sample showed."""
-    query = sa.select(findings.c.column_id).where(findings.c.sampled)
-    unseen = [key for key in found if key not in sampled]
-    proven = {row.column_id for row in select_in(connection, query, findings.c.column_id, unseen)}
-    changed = {key: listed for key, listed in found.items() if key not in proven}
-    return _replace(connection, TagOrigin.DETECTOR, changed, sampled, at)
+    """Replace what detectors said of these columns.
+
+    What a failed detector said stays. Names alone never undo what an active one saw in a sample.
+    """
+    note_labels(connection, asked.labels)
+    query = sa.select(findings).where(findings.c.origin == TagOrigin.DETECTOR.value)
+    kept: dict[int, list[Finding]] = defaultdict(list)
+    proven, seen = set(), set(sampled)
+    for row in select_in(connection, query, findings.c.column_id, found):
+        key, has_failed = row.column_id, row.plugin in asked.failed
+        is_proven = row.sampled and key not in sampled and row.plugin in asked.active
+        if has_failed or is_proven:
+            kept[key].append(_finding(row))
+            if row.sampled:
+                seen.add(key)
+        if is_proven:
+            proven.add(key)
+    merged = {}
+    for key, listed in found.items():
+        both = *kept[key], *(() if key in proven else listed)
+        merged[key] = list({(each.path, each.label): each for each in both}.values())
+    return _replace(connection, TagOrigin.DETECTOR, merged, seen, at)
+
+
+def _finding(row: Record) -> Finding:
+    named = tuple(row.named_tables or ())
+    return Finding(row.label, row.score, row.reason, row.path, named, row.plugin)
 
 
 def inherited_changes(connection: sa.Connection, service_id: int, found: Findings) -> Findings:
@@ -43,8 +65,7 @@ def inherited_changes(connection: sa.Connection, service_id: int, found: Finding
     query = query.where(entities.c.service_id == service_id)
     stored: dict[int, set[Finding]] = defaultdict(set)
     for row in connection.execute(query.where(findings.c.origin == TagOrigin.LINEAGE.value)):
-        named = tuple(row.named_tables or ())
-        stored[row.column_id].add(Finding(Label(row.label), row.score, row.reason, row.path, named))
+        stored[row.column_id].add(_finding(row))
     return {
         key: found.get(key, ())
         for key in found.keys() | stored.keys()
@@ -75,7 +96,7 @@ def _replace(
     rows = [
         {
             **finding._asdict(),
-            "label": finding.label.value,
+            "label": str(finding.label),
             "named_tables": finding.named_tables or None,
             "column_id": key,
             "origin": origin.value,
@@ -107,7 +128,7 @@ def _note_arrivals(connection: sa.Connection, gained: set[tuple[Any, Any]], at: 
 
 def decide(connection: sa.Connection, given: Iterable[Verdict], actor: str, at: datetime) -> int:
     """Record a person's verdicts. Of two on one label the last counts; a repeat changes nothing."""
-    wanted = {(key, label.value): decision and decision.value for key, label, decision in given}
+    wanted = {(key, str(label)): decision and decision.value for key, label, decision in given}
     query = sa.select(*columns.c["id", "table_id"], *verdicts.c["label", "decision"])
     query = query.outerjoin_from(columns, verdicts)
     stored = list(select_in(connection, query, columns.c.id, {key for key, _ in wanted}))
@@ -141,7 +162,7 @@ def effective_tags(connection: sa.Connection, table_ids: Iterable[int]) -> dict[
 
 
 def effective_labels(connection: sa.Connection, table_ids: Iterable[int]) -> dict[int, str]:
-    return {key: tags[0].label.value for key, tags in effective_tags(connection, table_ids).items()}
+    return {key: tags[0].label for key, tags in effective_tags(connection, table_ids).items()}
 
 
 def tagged_tables(connection: sa.Connection, service_id: int) -> set[int]:
@@ -154,8 +175,8 @@ def tagged_tables(connection: sa.Connection, service_id: int) -> set[int]:
     }
 
 
-def rejected_labels(connection: sa.Connection, table_ids: Iterable[int]) -> set[tuple[int, Label]]:
+def rejected_labels(connection: sa.Connection, table_ids: Iterable[int]) -> set[tuple[int, str]]:
     """Each (column id, label) that a person has rejected."""
     query = sa.select(verdicts).join(columns).where(verdicts.c.decision == Decision.REJECTED.value)
     rows = select_in(connection, query, columns.c.table_id, table_ids)
-    return {(row.column_id, Label(row.label)) for row in rows}
+    return {(row.column_id, row.label) for row in rows}

@@ -15,7 +15,6 @@ from airflow_provider_nilus.cli.reading import (
     whole_catalog,
 )
 from airflow_provider_nilus.model.paging import Paging
-from airflow_provider_nilus.model.tags import Label
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.exposure import Exposure, LabelExposure
@@ -28,7 +27,7 @@ _SAW = {"unknown": "(columns not traced)", "other_columns": "(other columns only
 
 
 def exposure(
-    label: Annotated[Label | None, typer.Argument(metavar="[LABEL]", help="Such as email.")] = None,
+    label: Annotated[str | None, typer.Argument(metavar="[LABEL]", help="Such as email.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this one.")] = None,
     days: Days = 30,
     limit: Limit = 100,

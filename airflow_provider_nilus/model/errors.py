@@ -47,6 +47,10 @@ class NoCatalogError(SettingsError):
     """No run has made the catalog yet."""
 
 
+class UnknownLabelError(SettingsError):
+    """A PII label that is neither built in nor a project's."""
+
+
 class NotFoundError(NilusError):
     """The catalog has no such thing, or none that this viewer may see."""
 

@@ -1,6 +1,7 @@
 """How a profile's figures and PII labels are put into words, on pages and in the terminal."""
 
 import re
+from collections.abc import Iterable
 
 from airflow_provider_nilus.model.profiles import Withheld
 from airflow_provider_nilus.model.tags import Label
@@ -29,12 +30,20 @@ WHY_WITHHELD = {
     Withheld.DETECTOR: "its values look sensitive",
     Withheld.UNCHECKED: "it could not be checked for PII",
 }
-LABEL_NAMES = {label: label.replace("_", " ") for label in sorted(Label)} | {
+_LABEL_NAMES: dict[str, str] = {
     Label.NATIONAL_ID: "national ID",
     Label.IP_ADDRESS: "IP address",
     Label.DEVICE_ID: "device ID",
     Label.FREE_TEXT_PII: "PII in free text",
 }
+
+
+def label_name(label: str) -> str:
+    return _LABEL_NAMES.get(label, label.replace("_", " "))
+
+
+def label_names(labels: Iterable[str]) -> dict[str, str]:
+    return {label: label_name(label) for label in sorted(labels)}
 
 
 def figure(value: object) -> str:

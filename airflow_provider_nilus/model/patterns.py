@@ -7,7 +7,7 @@ _LONGEST = 1000
 
 
 @lru_cache(maxsize=4096)
-def searcher(pattern: str) -> Callable[[str], bool]:
+def searcher(pattern: str, *, any_case: bool = False) -> Callable[[str], bool]:
     """Whether `pattern` occurs in a text. Raises `ValueError` if RE2 cannot run it.
 
     >>> searcher("^(a+)+$")("a" * 100 + "!"), searcher("[0-9]{2}")("E12")
@@ -19,6 +19,7 @@ def searcher(pattern: str) -> Callable[[str], bool]:
         raise ValueError(f"must have {_LONGEST:,} characters at most")
     options = re2.Options()
     options.log_errors = False
+    options.case_sensitive = not any_case
     options.never_capture = True
     try:
         compiled = re2.compile(pattern.encode(errors="replace"), options)

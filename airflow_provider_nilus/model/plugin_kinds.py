@@ -1,16 +1,17 @@
 """What a plugin can use: the kinds in `plugins.toml`, and those that installed packages add.
 
-Nothing here imports a plugin's code, so a project file can be checked while DAGs are parsed.
+Only `Kind.load` imports a plugin's code, so a project file can be checked while DAGs are parsed.
 """
 
 import math
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.resources import files
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from airflow_provider_nilus.model.patterns import searcher
@@ -92,10 +93,23 @@ class Kind(NamedTuple):
     def defaults(self) -> dict[str, Any]:
         return {name: param.default for name, param in (self.params or {}).items()}
 
+    @property
+    def is_from_package(self) -> bool:
+        return self.params is None
+
+    def load(self) -> Callable[..., Any]:
+        factory: Callable[..., Any] = resolve_name(self.factory)
+        return factory
+
     def lacks(self, params: Mapping[str, Any]) -> str | None:
         if self.needs_one_of and not any(map(params.get, self.needs_one_of)):
             return f"needs {' or '.join(self.needs_one_of)} among its params"
         return None
+
+
+def own_params(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that go to the factory: columns are chosen for it."""
+    return {key: value for key, value in params.items() if key not in COLUMN_CHOICE}
 
 
 def baseline_kinds() -> tuple[Kind, ...]:

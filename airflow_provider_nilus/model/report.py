@@ -27,6 +27,7 @@ class Report:
     skipped: Counter[str] = field(default_factory=Counter)
     failed: int = 0
     failures: list[Failure] = field(default_factory=list)
+    failed_plugins: set[str] = field(default_factory=set)  # each is among `failures` once
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
     # Figures of one stage alone, such as the profiler's backlog.

@@ -2,16 +2,18 @@
 
 from airflow_provider_nilus.pii.built_in import DETECTORS, WARY_DETECTORS
 from airflow_provider_nilus.pii.columns import classify
-from airflow_provider_nilus.pii.detector import Detector
-from airflow_provider_nilus.pii.names import is_confidential, marks_sensitive
+from airflow_provider_nilus.pii.detector import Detector, Evidence
+from airflow_provider_nilus.pii.names import is_confidential, marks_sensitive, read_name
 from airflow_provider_nilus.pii.text import looks_sensitive
 
 __all__ = [
     "DETECTORS",
     "WARY_DETECTORS",
     "Detector",
+    "Evidence",
     "classify",
     "is_confidential",
     "looks_sensitive",
     "marks_sensitive",
+    "read_name",
 ]

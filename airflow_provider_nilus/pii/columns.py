@@ -53,7 +53,12 @@ def classify(
 
 
 def _best(evidence: Evidence, detectors: Sequence[Detector]) -> Finding | None:
-    findings = filter(None, (detector.judge(evidence) for detector in detectors))
+    """Of two with the same score, the earlier wins."""
+    findings = (
+        finding._replace(plugin=detector.name)
+        for detector in detectors
+        if (finding := detector.judge(evidence))
+    )
     return max(findings, key=lambda finding: finding.score, default=None)
 
 

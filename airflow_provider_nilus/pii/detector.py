@@ -52,13 +52,13 @@ class FormatDetector:
     name: str
     label: Label
     formats: tuple[Format, ...]
+    # What values need in order to prove the label under a name that says nothing.
+    min_share: float
+    min_distinct: int
     words: NameWords = NameWords()  # noqa: RUF009
     families: frozenset[TypeFamily] = frozenset({TypeFamily.TEXT})
     # Formats that count only under a name that leaves no doubt.
     loose_formats: tuple[Format, ...] = ()
-    # What values need in order to prove the label under a name that says nothing.
-    min_share: float = 0.7
-    min_distinct: int = 5
     sample_check: Callable[[Sequence[str]], bool] = bool
     # This share of sure values is enough if nearly all the others have a plausible format.
     min_share_among_alike: float = 1
@@ -159,7 +159,7 @@ class FreeTextDetector:
     name: str
     words: NameWords
     # Names and streets also occur in titles and descriptions, so they must be common.
-    min_mention_share: float = 0.1
+    min_mention_share: float
 
     def judge(self, evidence: Evidence) -> Finding | None:
         texts = [value for value in evidence.values if " " in value or "@" in value]

@@ -27,6 +27,7 @@ _NEGATIONS = frozenset({"no", "non", "not", "none", "false", "public", "internal
 
 
 class Name(NamedTuple):
+    text: str  # as it is written
     words: tuple[str, ...]
     # Each run of words that no longer phrase swallows, glued, with its start and end.
     terms: Mapping[str, tuple[int, int]]
@@ -66,7 +67,7 @@ def read_name(name: str) -> Name:
         for term, start, end in runs
         if not any(a <= start and end <= b and b - a > end - start for a, b in phrases)
     }
-    return Name(words, terms)
+    return Name(name, words, terms)
 
 
 def _unglue(token: str) -> tuple[str, ...]:

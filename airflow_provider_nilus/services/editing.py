@@ -12,6 +12,7 @@ from airflow_provider_nilus.catalog.browse.edits import tables_of_columns
 from airflow_provider_nilus.catalog.browse.tables import TableRef
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.descriptions import Description, describe
+from airflow_provider_nilus.catalog.labels import require_labels
 from airflow_provider_nilus.catalog.tags import decide
 from airflow_provider_nilus.model.tags import Verdict
 from airflow_provider_nilus.model.viewer import Viewer
@@ -50,6 +51,7 @@ def _describe(
 def give_verdicts(browsing: Browsing, viewer: Viewer, verdicts: Sequence[Verdict]) -> bool:
     """If one is refused, none is stored. Returns whether they have reached downstream yet."""
     with browsing.view(viewer) as view:
+        require_labels(view.connection, (verdict.label for verdict in verdicts))
         tables = tables_of_columns(view, {verdict.column_id for verdict in verdicts})
         view.require_edit(table.id for table in tables.values())
     by_service = defaultdict(list)

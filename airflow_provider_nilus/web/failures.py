@@ -13,6 +13,7 @@ from airflow_provider_nilus.model.errors import (
     NoCatalogError,
     NotFoundError,
     RefusedError,
+    UnknownLabelError,
 )
 from airflow_provider_nilus.web.dependencies import API
 from airflow_provider_nilus.web.rendering import render
@@ -43,6 +44,8 @@ def _describe(error: Exception) -> tuple[int, str]:
         case RequestValidationError():
             problems = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in error.errors())
             return 422, "; ".join(problems)
+        case UnknownLabelError():
+            return 422, str(error)
         case NoCatalogError():
             return 404, "no pipeline has run yet"
         case NotFoundError():

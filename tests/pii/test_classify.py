@@ -165,7 +165,7 @@ def test_keys_that_may_be_data_stay_out_of_paths():
 def test_detectors_can_be_left_out_tuned_and_added():
     column = Column("c1", "", TypeFamily.TEXT)
     email, *others = DETECTORS
-    badge = FormatDetector("badge", Label.NATIONAL_ID, (Format("badges", r"EMP-\d{5}"),))
+    badge = FormatDetector("badge", Label.NATIONAL_ID, (Format("badges", r"EMP-\d{5}"),), 0.7, 5)
     values = ["a@example.org", "EMP-00001", "EMP-00002", "EMP-00003"]
 
     assert classify("t", column, values, [replace(email, min_share=0.5)]) == []

@@ -13,7 +13,6 @@ from airflow_provider_nilus.catalog.tables.edits import edit_log
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.model.errors import NotFoundError
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.model.tags import Label
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Edit:
     actor: str
     table: TableRef
     column: str | None
-    label: Label | None  # of a verdict; none: the edit is of a description
+    label: str | None  # of a verdict; none: the edit is of a description
     value: str | None  # the decision or the text; none: it was withdrawn
 
 
@@ -42,7 +41,7 @@ def list_edits(view: View, table_id: int | None, paging: Paging) -> Page[Edit]:
 
 
 def _edit(row: Record) -> Edit:
-    label = Label(row.label) if row.label else None
+    label = row.label or None
     return Edit(row.edited_at, row.actor, table_ref(row), row.column, label, row.value)
 
 

@@ -10,14 +10,15 @@ from airflow_provider_nilus.catalog.browse.exposure_readers import Reader, Saw, 
 from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
 from airflow_provider_nilus.catalog.browse.tasks import last_days
 from airflow_provider_nilus.catalog.browse.view import View
-from airflow_provider_nilus.model.tags import Label, Sensitivity
+from airflow_provider_nilus.catalog.labels import known_labels, require_labels
+from airflow_provider_nilus.model.tags import Sensitivity
 
 
 @dataclass(frozen=True)
 class Exposure:
     """Users and tasks count if they read a column that holds it. With gaps there may be more."""
 
-    label: Label
+    label: str
     sensitivity: Sensitivity
     tables: int
     found_columns: int
@@ -46,7 +47,8 @@ def list_exposure(view: View, service_id: int | None, days: int) -> list[Exposur
     return _summaries(view, places, readers, days)
 
 
-def label_exposure(view: View, label: Label, service_id: int | None, days: int) -> LabelExposure:
+def label_exposure(view: View, label: str, service_id: int | None, days: int) -> LabelExposure:
+    require_labels(view.connection, [label])
     places = places_of(view, label, service_id)
     readers = readers_of(view, places, last_days(days).first_day)
     return LabelExposure(
@@ -58,24 +60,26 @@ def label_exposure(view: View, label: Label, service_id: int | None, days: int) 
 
 
 def _summaries(
-    view: View, places: Sequence[Place], readers: Mapping[Label, Sequence[Reader]], days: int
+    view: View, places: Sequence[Place], readers: Mapping[str, Sequence[Reader]], days: int
 ) -> list[Exposure]:
     table_ids = {place.table.id for place in places}
     observed, audited = observed_days(view, table_ids, last_days(days)), view.auditable(table_ids)
-    by_label: dict[Label, list[Place]] = defaultdict(list)
+    by_label: dict[str, list[Place]] = defaultdict(list)
     for place in places:
         by_label[place.label].append(place)
-    exports: dict[Label, set[int]] = defaultdict(set)
+    exports: dict[str, set[int]] = defaultdict(set)
     for way in exits_of(view, places):
         exports[way.source.label].add(way.table.id)
 
-    def summary(label: Label, held: Sequence[Place]) -> Exposure:
+    levels = known_labels(view.connection)
+
+    def summary(label: str, held: Sequence[Place]) -> Exposure:
         tables = {place.table.id for place in held}
         inherited = sum(place.is_inherited for place in held)
         saw = [reader for reader in readers.get(label, ()) if reader.saw is Saw.COLUMN]
         return Exposure(
             label,
-            label.sensitivity,
+            levels[label],
             len(tables),
             len(held) - inherited,
             inherited,

@@ -9,14 +9,14 @@ from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
-from airflow_provider_nilus.model.tags import Decision, Label, TagOrigin
+from airflow_provider_nilus.model.tags import Decision, TagOrigin
 
 _SUREST_FIRST = TagOrigin.PERSON, TagOrigin.DETECTOR, TagOrigin.LINEAGE
 
 
 @dataclass(frozen=True)
 class Place:
-    label: Label
+    label: str
     table: TableRef
     column_id: int
     column: str
@@ -29,7 +29,7 @@ class Place:
         return self.origin is TagOrigin.LINEAGE
 
 
-def places_of(view: View, label: Label | None, service_id: int | None) -> list[Place]:
+def places_of(view: View, label: str | None, service_id: int | None) -> list[Place]:
     """One for each column and label, by name. Rejected tags and dropped columns are left out."""
     same = findings.c.column_id == verdicts.c.column_id, findings.c.label == verdicts.c.label
     is_rejected = sa.exists().where(*same, verdicts.c.decision == Decision.REJECTED.value)
@@ -40,7 +40,7 @@ def places_of(view: View, label: Label | None, service_id: int | None) -> list[P
     tags = sa.union_all(found, confirmed).subquery()
     query: Query = sa.select(*ref_fields(), tags, *columns.c["name", "masked"])
     query = query.join_from(tags, columns, columns.c.id == tags.c.column_id).join(entities)
-    chosen = (tags.c.label, label and label.value), (entities.c.service_id, service_id)
+    chosen = (tags.c.label, label), (entities.c.service_id, service_id)
     query = query.where(
         columns.c.dropped_at.is_(None),
         entities.c.dropped_at.is_(None),
@@ -58,7 +58,5 @@ def places_of(view: View, label: Label | None, service_id: int | None) -> list[P
             fields = sorted({*fields, *other.fields})
         if row[0] not in tables:
             tables[row[0]] = table_ref(row)
-        places[key, tag] = Place(
-            Label(tag), tables[row[0]], key, column, fields, origin, bool(masked)
-        )
+        places[key, tag] = Place(tag, tables[row[0]], key, column, fields, origin, bool(masked))
     return list(places.values())

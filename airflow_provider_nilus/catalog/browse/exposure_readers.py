@@ -16,7 +16,6 @@ from airflow_provider_nilus.catalog.browse.tasks import sees_dag, task_name
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record, select_in
 from airflow_provider_nilus.catalog.tables.usage import column_readers
-from airflow_provider_nilus.model.tags import Label
 
 
 class Saw(StrEnum):
@@ -46,10 +45,10 @@ class Reader:
         return self.user or task_name(self.dag_id, self.task_id, self.model)
 
 
-def readers_of(view: View, places: Sequence[Place], since: date) -> dict[Label, list[Reader]]:
+def readers_of(view: View, places: Sequence[Place], since: date) -> dict[str, list[Reader]]:
     """The worst first, then the latest. Users are left out for who may not audit the table."""
     tables = {place.table.id: place.table for place in places}
-    held: dict[int, dict[Label, set[str]]] = defaultdict(lambda: defaultdict(set))
+    held: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for place in places:
         held[place.table.id][place.label].add(place.column)
     audited = view.auditable(tables)
@@ -62,7 +61,7 @@ def readers_of(view: View, places: Sequence[Place], since: date) -> dict[Label, 
     for row in select_in(view.connection, query, read.table_id, tables):
         if row[0] in audited or not row[1]:
             sets[row[0], row[1], row[2], row[3], row[4]].append(row)
-    readers: dict[Label, list[Reader]] = defaultdict(list)
+    readers: dict[str, list[Reader]] = defaultdict(list)
     for (table_id, user, dag_id, task_id, model), rows in sets.items():
         for label, columns in held[table_id].items():
             reader = Reader(user, dag_id, task_id, model, tables[table_id], *_seen(rows, columns))

@@ -11,12 +11,13 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
+from airflow_provider_nilus.catalog.labels import known_labels, require_labels
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
 from airflow_provider_nilus.catalog.tables.visits import visits
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.model.tags import Label, Sensitivity, TagOrigin
+from airflow_provider_nilus.model.tags import Sensitivity, TagOrigin
 
 MOST_COUNTED = 1000
 _HIDDEN_TRAIL = "flows from a table whose DAG you may not read"
@@ -32,7 +33,7 @@ class ReviewState(StrEnum):
 class PiiTag:
     """`origin`, `score` and `reason` are those of the surest finding."""
 
-    label: Label
+    label: str
     sensitivity: Sensitivity
     state: ReviewState
     origin: TagOrigin
@@ -57,7 +58,7 @@ class TaggedColumn:
 class TagFilter:
     service: int | None = None
     table: int | None = None
-    label: Label | None = None
+    label: str | None = None
     state: ReviewState | None = None
     origin: TagOrigin | None = None
 
@@ -74,12 +75,19 @@ def tags_of(view: View, column_ids: Collection[int]) -> dict[int, list[PiiTag]]:
     query = sa.select(entities.c.id).where(view.sees(entities.c.id))
     seen = {row.id for row in select_in(view.connection, query, entities.c.id, named)}
     tags: dict[int, list[PiiTag]] = defaultdict(list)
+    levels = known_labels(view.connection)
     for key in found.keys() | decided.keys():
-        tags[key[0]].append(_tag(Label(key[1]), found[key], decided.get(key), seen))
+        tags[key[0]].append(_tag(key[1], levels[key[1]], found[key], decided.get(key), seen))
     return {column_id: sorted(listed, key=_rank) for column_id, listed in tags.items()}
 
 
-def _tag(label: Label, found: Sequence[Record], verdict: "Record | None", seen: set[int]) -> PiiTag:
+def _tag(
+    label: str,
+    sensitivity: Sensitivity,
+    found: Sequence[Record],
+    verdict: "Record | None",
+    seen: set[int],
+) -> PiiTag:
     origin, score, reason = TagOrigin.PERSON, None, None
     if found:
         surest = found[0]
@@ -87,7 +95,7 @@ def _tag(label: Label, found: Sequence[Record], verdict: "Record | None", seen: 
         reason = surest.reason if seen.issuperset(surest.named_tables or ()) else _HIDDEN_TRAIL
     return PiiTag(
         label,
-        label.sensitivity,
+        sensitivity,
         ReviewState(verdict.decision) if verdict else ReviewState.UNREVIEWED,
         origin,
         score,
@@ -105,6 +113,7 @@ def _rank(tag: PiiTag) -> tuple[bool, bool, float, str]:
 
 def list_tags(view: View, wanted: TagFilter, paging: Paging) -> Page[TaggedColumn]:
     """Of live columns, in the order in which they were catalogued."""
+    require_labels(view.connection, [wanted.label])
     keys = _keys(view, wanted)
     page = paging.page(view.rows(keys.order_by(*keys.selected_columns), paging))
     column_ids = {key for key, _ in page.items}
@@ -149,7 +158,7 @@ def _within(view: View, wanted: TagFilter, tags: sa.Table) -> Query:
     chosen = (
         (entities.c.service_id, wanted.service),
         (columns.c.table_id, wanted.table),
-        (tags.c.label, wanted.label and wanted.label.value),
+        (tags.c.label, wanted.label),
     )
     return query.where(
         columns.c.dropped_at.is_(None),

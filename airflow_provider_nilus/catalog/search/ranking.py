@@ -9,18 +9,17 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.view import View
+from airflow_provider_nilus.catalog.labels import require_labels
 from airflow_provider_nilus.catalog.search.tokens import ANY_PII, Syntax, Zone
 from airflow_provider_nilus.catalog.tables.inventory import Level
 from airflow_provider_nilus.catalog.tables.search import search_ranks, search_words
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.model.inventory import TableKind
-from airflow_provider_nilus.model.tags import Label
 from airflow_provider_nilus.model.words import MOST_TYPED, Term, squeezed, terms_of
 
 _FEW = 5000
 _NEVER_LISTED = TableKind.UNKNOWN, TableKind.LOCATION
 KINDS = (*(kind.value for kind in TableKind if kind not in _NEVER_LISTED), Level.ROUTINE.value)
-PII_CHOICES = (ANY_PII, *(label.value for label in Label))
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,8 @@ class Search:
     def __post_init__(self) -> None:
         if len(self.text) > MOST_TYPED:
             raise SettingsError(f"a search has {MOST_TYPED} characters at most; leave some out")
-        for name, value, choices in ("kind", self.kind, KINDS), ("pii", self.pii, PII_CHOICES):
-            if value is not None and value not in choices:
-                raise SettingsError(f"{name} must be one of {', '.join(choices)}")
+        if self.kind is not None and self.kind not in KINDS:
+            raise SettingsError(f"kind must be one of {', '.join(KINDS)}")
 
     @property
     def terms(self) -> list[Term]:
@@ -43,6 +41,8 @@ class Search:
 
 
 def ranked_ids(view: View, search: Search, count: int) -> list[int]:
+    if search.pii != ANY_PII:
+        require_labels(view.connection, [search.pii])
     syntax = Syntax(view.connection)
     query = (
         sa.select(search_ranks.c.entity_id)

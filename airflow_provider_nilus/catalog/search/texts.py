@@ -63,7 +63,7 @@ def searchables(connection: sa.Connection, entity_ids: Collection[int]) -> dict[
                 texts.append((Aspect.FIELD, ".".join(path)))
                 texts += _told(about, None)
         if key in tagged:
-            labels = {tag.label.value for tag in tagged[key]}
+            labels = {tag.label for tag in tagged[key]}
             texts += [(Aspect.PII, label) for label in sorted(labels)]
             found[table_id].labels |= labels
         found[table_id].columns.append((key, name, texts))

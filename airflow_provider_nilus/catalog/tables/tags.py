@@ -15,8 +15,16 @@ findings = sa.Table(
     sa.Column("score", sa.Float, nullable=False),
     sa.Column("reason", TEXT, nullable=False),
     sa.Column("named_tables", JSON),
+    sa.Column("plugin", TEXT, nullable=False, server_default=""),  # empty if it was inherited
     sa.Column("sampled", sa.Boolean, nullable=False),  # values were seen, and not only names
     sa.Column("found_at", Moment, nullable=False),
+)
+
+own_labels = sa.Table(
+    "pii_labels",
+    metadata,
+    sa.Column("label", TEXT, primary_key=True),
+    sa.Column("sensitivity", TEXT, nullable=False),
 )
 
 verdicts = sa.Table(

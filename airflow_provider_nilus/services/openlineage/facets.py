@@ -120,7 +120,7 @@ def _tags(row: Record, tables: Tables, vendor: str) -> Iterator[Json]:
             yield {"key": key, "value": value or "", "source": vendor, "field": column.name}
         for path, label in sorted({(t.path, t.label) for t in tables.tags.get(column_id, ())}):
             field = f"{column.name}.{path}" if path else column.name
-            yield {"key": "pii", "value": label.value, "source": "NILUS", "field": field}
+            yield {"key": "pii", "value": label, "source": "NILUS", "field": field}
 
 
 def _statistics(row: Record, tables: Tables) -> Json | None:

@@ -10,9 +10,9 @@ from airflow_provider_nilus.model.errors import AccessDeniedError, SourceError
 from airflow_provider_nilus.model.inventory import TableKind, TypeFamily
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.tags import Finding
-from airflow_provider_nilus.pii import DETECTORS, Detector, classify
 from airflow_provider_nilus.stages.classification.flow import propagate_tags
 from airflow_provider_nilus.stages.context import StageContext
+from airflow_provider_nilus.stages.data.detectors import Detectors
 from airflow_provider_nilus.stages.data.erasure import scrub
 from airflow_provider_nilus.stages.data.isolation import isolate
 from airflow_provider_nilus.stages.data.rounds import (
@@ -22,6 +22,7 @@ from airflow_provider_nilus.stages.data.rounds import (
     make_round,
     reader_of,
 )
+from airflow_provider_nilus.stages.plugins import report_failures
 
 # A wide table gives fewer rows, so that a sample stays small.
 _MOST_CELLS = 100_000
@@ -31,7 +32,6 @@ _UNSAMPLED = (TypeFamily.BOOLEAN, TypeFamily.TIME, TypeFamily.BINARY, TypeFamily
 
 @dataclass(frozen=True)
 class Settings:
-    detectors: tuple[Detector, ...] = DETECTORS
     sample_rows: int = 2000
     resample_after: timedelta = timedelta(days=30)
     kinds: frozenset[TableKind] = STORED_KINDS  # the others are judged by their names
@@ -51,6 +51,7 @@ def run(context: StageContext) -> None:
 @dataclass
 class _Reading:
     signature: str | None
+    detectors: Detectors
     findings: dict[int, list[Finding]] = field(default_factory=dict)
     sampled: set[int] = field(default_factory=set)
     denial: AccessDeniedError | None = None
@@ -67,17 +68,21 @@ class _Classifier:
         is_read = table.kind in settings.kinds
         # A first few rows say little, so each tenfold growth up to a thousand earns a new sample.
         magnitude = len(str(min(table.row_count or 0, 1000)))
-        names = [detector.name for detector in settings.detectors]
-        reading = _Reading(stop.signature(is_read, magnitude, names, settings.sample_rows))
+        detectors = Detectors(self.context.job.discovery.settings_for(table.name).plugins)
+        reading = _Reading(
+            stop.signature(is_read, magnitude, detectors.signature, settings.sample_rows), detectors
+        )
         is_fresh = last.read_at and self.context.started_at - last.read_at < settings.resample_after
         if is_fresh and reading.signature == last.signature:
             return None
-        samples = self._sample(stop, reading) if is_read else {}
+        samples = self._sample(stop, reading) if is_read and detectors else {}
         for key, column in stop.columns:
             sample = samples.get(column.name, ())
-            reading.findings[key] = classify(table.name.name, column, sample, settings.detectors)
+            reading.findings[key] = detectors.classify(table.name.name, column, sample)
             if sample and not column.masked:
                 reading.sampled.add(key)
+        if detectors.failures:
+            reading.signature = None
         return reading
 
     def _sample(self, stop: Stop, reading: _Reading) -> dict[str, Sequence[str]]:
@@ -111,11 +116,14 @@ class _Classifier:
             if not record_read(connection, Stage.CLASSIFICATION, table.id, at, result.signature):
                 report.skipped["tables that a later run has read"] += 1
                 return
-            erased = save_detected(connection, result.findings, result.sampled, at)
+            erased = save_detected(
+                connection, result.findings, result.sampled, at, result.detectors.asked
+            )
         scrub(context, erased)
         report.read["sampled tables" if result.sampled else "tables by name alone"] += 1
         report.read["columns"] += len(result.findings)
         report.written["tagged columns"] += sum(map(bool, result.findings.values()))
+        report_failures(report, result.detectors.failures)
         if result.denial:
             report.warn(
                 f"{table.name} was judged by its names alone: {result.denial}; grant SELECT on it"

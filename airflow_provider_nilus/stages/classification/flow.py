@@ -19,7 +19,7 @@ from airflow_provider_nilus.catalog.tags import (
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.inventory import TypeFamily
 from airflow_provider_nilus.model.lineage import Origin
-from airflow_provider_nilus.model.tags import Finding, Label, Tag, TagOrigin
+from airflow_provider_nilus.model.tags import Finding, Tag, TagOrigin
 from airflow_provider_nilus.stages.context import StageContext
 from airflow_provider_nilus.stages.data.erasure import count_erased, erase_source_tagged
 
@@ -32,7 +32,7 @@ _FIELD_ACCESS = re.compile(
 
 
 class _Carried(NamedTuple):
-    label: Label
+    label: str
     path: str
     score: float
     trail: tuple[DirectEdge, ...] = ()
@@ -89,7 +89,7 @@ def refresh_inherited_tags(catalog: Catalog, service_id: int) -> Flowed:
 
 def _flow(
     tags: Mapping[int, Sequence[Tag]],
-    rejected: Collection[tuple[int, Label]],
+    rejected: Collection[tuple[int, str]],
     edges_from: Callable[[Iterable[int]], Sequence[DirectEdge]],
 ) -> dict[int, list[Finding]]:
     """Breadth first, so each reason is a shortest path. A rejection stops the flow."""

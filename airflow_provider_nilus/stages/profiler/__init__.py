@@ -19,15 +19,15 @@ from airflow_provider_nilus.stages.data.rounds import (
     make_round,
     reader_of,
 )
+from airflow_provider_nilus.stages.plugins import report_failures
 from airflow_provider_nilus.stages.profiler.changes import sharp_changes
+from airflow_provider_nilus.stages.profiler.groups import Metrics
 from airflow_provider_nilus.stages.profiler.measuring import Measuring
-from airflow_provider_nilus.stages.profiler.metrics import GROUPS, MetricGroup
 from airflow_provider_nilus.stages.profiler.privacy import known_reason
 
 
 @dataclass(frozen=True)
 class Settings:
-    groups: tuple[MetricGroup, ...] = GROUPS
     sample_rows: int = 1_000_000  # larger tables are sampled to about this many
     kinds: frozenset[TableKind] = STORED_KINDS
     budget_seconds: float = BUDGET_SECONDS
@@ -52,6 +52,7 @@ class _Reading(NamedTuple):
     previous: TableProfile | None
     signature: str | None
     failures: dict[str, SourceError]
+    plugin_failures: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,10 @@ class _Profiler:
             tagged = effective_tags(connection, [table.id])
             rejected = rejected_labels(connection, [table.id])
         withheld = {c.id: why for c in stop.columns if (why := known_reason(table, c, tagged))}
+        metrics = Metrics(self.context.job.discovery.settings_for(table.name).plugins)
         data = reader.inspect(stop.data)
         signature = data.version and stop.signature(
-            data.version, settings.groups, settings.sample_rows, sorted(rejected)
+            data.version, metrics.signature, settings.sample_rows, sorted(rejected)
         )
         if signature and signature == stop.last.signature and previous:
             # A column whose tag has gone gets its figures back, though its rows are the same.
@@ -76,12 +78,11 @@ class _Profiler:
             columns = previous.columns.items()
             if not any(c.withheld in released and key not in withheld for key, c in columns):
                 return None
-        measuring = Measuring(
-            reader, stop, data, settings.groups, settings.sample_rows, withheld, rejected
-        )
-        profile = measuring.profile()
+        measuring = Measuring(reader, stop, data, metrics, settings.sample_rows, withheld, rejected)
+        profile = metrics.with_earlier(measuring.profile(), previous)
+        is_whole = measuring.is_checked and not metrics.failures
         return _Reading(
-            profile, previous, signature if measuring.is_checked else None, measuring.failures
+            profile, previous, signature if is_whole else None, measuring.failures, metrics.failures
         )
 
     def save(self, stop: Stop, result: _Reading) -> None:
@@ -111,6 +112,7 @@ class _Profiler:
         )
         for name, error in result.failures.items():
             report.fail(f"{table.name}.{name}", error)
+        report_failures(report, result.plugin_failures)
         if result.previous:
             for change in sharp_changes(stop, result.previous, result.profile):
                 report.warn(change)

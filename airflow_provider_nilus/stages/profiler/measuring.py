@@ -19,12 +19,11 @@ from airflow_provider_nilus.model.profiles import (
     TableProfile,
     Withheld,
 )
-from airflow_provider_nilus.model.tags import Label
 from airflow_provider_nilus.sources.data import DataReader
 from airflow_provider_nilus.stages.data.isolation import isolate
 from airflow_provider_nilus.stages.data.rounds import Stop
+from airflow_provider_nilus.stages.profiler.groups import Metrics
 from airflow_provider_nilus.stages.profiler.metrics import REVEALING, MetricGroup
-from airflow_provider_nilus.stages.profiler.privacy import looks_personal
 
 # About 200 numeric columns. Wider tables take several scans, each of other columns.
 _REQUESTS_PER_SCAN = 2000
@@ -36,10 +35,10 @@ class Measuring:
     reader: DataReader
     stop: Stop
     data: TableData
-    groups: Sequence[MetricGroup]
+    metrics: Metrics
     sample_rows: int
     withheld: Mapping[int, Withheld]  # known beforehand; their values are not even asked for
-    rejected: Collection[tuple[int, Label]]
+    rejected: Collection[tuple[int, str]]
     failures: dict[str, SourceError] = field(default_factory=dict)  # by column name
     is_checked: bool = True  # False: the statement for values failed, and is worth another try
     _measures: dict[str, dict[Aggregate, Measure]] = field(default_factory=dict)
@@ -51,14 +50,14 @@ class Measuring:
         columns = {known.id: self._column(known, samples) for known in self.stop.columns}
         return TableProfile(scan.rows, scan.scanned_rows, columns)
 
-    def _groups(self, known: KnownColumn) -> Iterator[MetricGroup]:
-        for group in self.groups:
-            is_barred = known.id in self.withheld and not REVEALING.isdisjoint(group.aggregates)
-            if known.column.family in group.families and not is_barred:
+    def _groups(self, known: KnownColumn, withheld: Withheld | None) -> Iterator[MetricGroup]:
+        for group in self.metrics.groups_for(known.column):
+            if not withheld or REVEALING.isdisjoint(group.aggregates):
                 yield group
 
     def _wanted(self, known: KnownColumn) -> list[Aggregate]:
-        return list(dict.fromkeys(a for group in self._groups(known) for a in group.aggregates))
+        groups = self._groups(known, self.withheld.get(known.id))
+        return list(dict.fromkeys(a for group in groups for a in group.aggregates))
 
     def _scan(self) -> Scan:
         requests = [
@@ -124,19 +123,20 @@ class Measuring:
     def _column(self, known: KnownColumn, samples: Mapping[str, Sequence[str]]) -> ColumnProfile:
         name = known.column.name
         measures = self._measures[name]
+        withheld = self.withheld.get(known.id)
+        # Judged before any group sees them, so that no group can store them in another form.
+        if values := [measure for aggregate, measure in measures.items() if aggregate in REVEALING]:
+            sample = samples.get(name, ())
+            withheld = self.metrics.guard.reason(
+                self.stop.table, known, sample, values, self.rejected
+            )
         figures: dict[str, Measure] = {}
         revealing: dict[str, Measure] = {}
-        for group in self._groups(known):
-            own = {a: measures[a] for a in group.aggregates if a in measures}
-            (figures if REVEALING.isdisjoint(own) else revealing).update(group.figures(own))
-        withheld = self.withheld.get(known.id)
-        if any(figure.value is not None for figure in revealing.values()) and not samples.get(name):
-            withheld = Withheld.UNCHECKED
-        elif revealing and looks_personal(
-            self.stop.table, known, samples.get(name, ()), revealing.values(), self.rejected
-        ):
-            withheld = Withheld.DETECTOR
-        return ColumnProfile(figures, {} if withheld else revealing, withheld)
+        for group in self._groups(known, withheld):
+            kept = figures if REVEALING.isdisjoint(group.aggregates) else revealing
+            for figure, measure in self.metrics.figures(group, measures).items():
+                kept.setdefault(figure, measure)  # of two groups, the earlier wins
+        return ColumnProfile(figures, revealing, withheld)
 
 
 def _filled(measures: Mapping[Aggregate, Measure], rows: int) -> int:

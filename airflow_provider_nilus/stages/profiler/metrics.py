@@ -1,7 +1,8 @@
 """Metric groups: what to ask of a column, and the figures to make of the answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from airflow_provider_nilus.model.inventory import TypeFamily
@@ -16,11 +17,24 @@ REVEALING = frozenset(
 
 _NUMBERS = (TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.FLOAT)
 _TIMES = (TypeFamily.DATE, TypeFamily.TIME, TypeFamily.TIMESTAMP)
+_OF_TEXT = (Aggregate.MIN_LENGTH, Aggregate.MAX_LENGTH, Aggregate.MEAN_LENGTH, Aggregate.BLANKS)
+
+# Vendors refuse to compare or group nested, variant and geographic values: they get nulls alone.
+# Text has no minimum or maximum, which would be somebody's value.
+FAMILIES_OF: Mapping[Aggregate, tuple[TypeFamily, ...]] = {
+    Aggregate.NULLS: tuple(TypeFamily),
+    Aggregate.DISTINCT: (*_NUMBERS, *_TIMES, TypeFamily.TEXT, TypeFamily.BOOLEAN),
+    **dict.fromkeys((Aggregate.MIN, Aggregate.MAX), (*_NUMBERS, *_TIMES)),
+    **dict.fromkeys((Aggregate.MEAN, Aggregate.STDDEV, Aggregate.QUANTILES), _NUMBERS),
+    **dict.fromkeys((Aggregate.ZEROS, Aggregate.NEGATIVES), _NUMBERS),
+    Aggregate.NOT_FINITE: (TypeFamily.FLOAT,),
+    Aggregate.TRUES: (TypeFamily.BOOLEAN,),
+    **dict.fromkeys(_OF_TEXT, (TypeFamily.TEXT,)),
+    Aggregate.FREQUENT: (TypeFamily.TEXT, TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.DATE),
+}
 
 
 class MetricGroup(Protocol):
-    """Its `repr` must show its parameters: tables are profiled again when that changes."""
-
     @property
     def name(self) -> str: ...
 
@@ -50,7 +64,7 @@ class Plain:
 class Distribution:
     """Quartiles, and the bounds of ten buckets that each hold a tenth of the values."""
 
-    name: str = "distribution"
+    name: str
     families: tuple[TypeFamily, ...] = _NUMBERS
     aggregates: tuple[Aggregate, ...] = (Aggregate.MIN, Aggregate.MAX, Aggregate.QUANTILES)
 
@@ -67,26 +81,29 @@ class Distribution:
         }
 
 
-# Vendors refuse to compare or group nested, variant and geographic values: they get nulls alone.
-GROUPS: tuple[MetricGroup, ...] = (
-    Plain("nulls", tuple(TypeFamily), (Aggregate.NULLS,)),
-    Plain(
-        "distinct", (*_NUMBERS, *_TIMES, TypeFamily.TEXT, TypeFamily.BOOLEAN), (Aggregate.DISTINCT,)
-    ),
-    Plain("range", (*_NUMBERS, *_TIMES), (Aggregate.MIN, Aggregate.MAX)),
-    Plain("moments", _NUMBERS, (Aggregate.MEAN, Aggregate.STDDEV)),
-    Distribution(),
-    Plain("signs", _NUMBERS, (Aggregate.ZEROS, Aggregate.NEGATIVES)),
-    Plain("not_finite", (TypeFamily.FLOAT,), (Aggregate.NOT_FINITE,)),
-    Plain("truth", (TypeFamily.BOOLEAN,), (Aggregate.TRUES,)),
-    Plain(
-        "lengths",
-        (TypeFamily.TEXT,),
-        (Aggregate.MIN_LENGTH, Aggregate.MAX_LENGTH, Aggregate.MEAN_LENGTH, Aggregate.BLANKS),
-    ),
-    Plain(
-        "frequent_values",
-        (TypeFamily.TEXT, TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.DATE),
-        (Aggregate.FREQUENT,),
-    ),
-)
+@dataclass(frozen=True)
+class FrequentValues:
+    name: str
+    most_values: int
+    min_count: int
+    families: tuple[TypeFamily, ...] = FAMILIES_OF[Aggregate.FREQUENT]
+    aggregates: tuple[Aggregate, ...] = (Aggregate.FREQUENT,)
+
+    def figures(self, measures: Measures) -> Mapping[str, Measure]:
+        counted, accuracy = measures.get(Aggregate.FREQUENT, ((), None))
+        kept = [entry for entry in counted if entry["count"] >= self.min_count][: self.most_values]
+        return {Aggregate.FREQUENT.value: Measure(kept, accuracy)} if kept and accuracy else {}
+
+
+def _plain(*aggregates: Aggregate) -> Callable[[str], MetricGroup]:
+    return partial(Plain, families=FAMILIES_OF[aggregates[0]], aggregates=aggregates)
+
+
+nulls = _plain(Aggregate.NULLS)
+distinct = _plain(Aggregate.DISTINCT)
+extremes = _plain(Aggregate.MIN, Aggregate.MAX)
+moments = _plain(Aggregate.MEAN, Aggregate.STDDEV)
+signs = _plain(Aggregate.ZEROS, Aggregate.NEGATIVES)
+not_finite = _plain(Aggregate.NOT_FINITE)
+truth = _plain(Aggregate.TRUES)
+lengths = _plain(*_OF_TEXT)

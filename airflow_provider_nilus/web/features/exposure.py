@@ -11,8 +11,8 @@ from airflow_provider_nilus.catalog.browse.exposure_readers import Reader
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.catalog.browse.review import TagFilter, is_classified
 from airflow_provider_nilus.catalog.browse.tasks import USUAL_DAYS
+from airflow_provider_nilus.catalog.labels import known_labels
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.model.tags import Label
 from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
 from airflow_provider_nilus.web.features.table import Days
 from airflow_provider_nilus.web.listing import Listing
@@ -43,7 +43,7 @@ def exposure_page(
 def label_page(
     request: Request,
     view: CurrentView,
-    label: Label,
+    label: str,
     paging: CurrentPaging,
     part: _Part = "places",
     service: _Service = None,
@@ -54,6 +54,7 @@ def label_page(
         request,
         "exposure_label.html",
         label=label,
+        sensitivity=known_labels(view.connection)[label],
         found=found,
         part=part,
         page=paging.page(getattr(found, part)[paging.offset :]),
@@ -75,7 +76,7 @@ def exposure(
 @api.get("/exposure/{label}/{part}", response_model=Page[Place | Flow | Reader])
 def exposure_list(
     view: CurrentView,
-    label: Label,
+    label: str,
     part: _Part,
     listing: Listing,
     service: _Service = None,

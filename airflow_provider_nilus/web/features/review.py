@@ -19,8 +19,10 @@ from airflow_provider_nilus.catalog.browse.review import (
     list_tags,
 )
 from airflow_provider_nilus.catalog.descriptions import Description
+from airflow_provider_nilus.catalog.labels import known_labels
+from airflow_provider_nilus.model.figures import label_names
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.model.tags import Decision, Label, TagOrigin, Verdict
+from airflow_provider_nilus.model.tags import Decision, TagOrigin, Verdict
 from airflow_provider_nilus.services.editing import describe_column, describe_table, give_verdicts
 from airflow_provider_nilus.web.dependencies import (
     LARGEST_ID,
@@ -43,7 +45,7 @@ Text = Annotated[str, Body(embed=True, max_length=10_000, description="Empty rem
 
 class NewVerdict(BaseModel):
     column_id: int = Field(ge=0, le=LARGEST_ID)
-    label: Label
+    label: str
     decision: Decision | None = Field(description="Null withdraws the verdict.")
 
 
@@ -61,7 +63,7 @@ class Stored:
 def _filter(
     service: OptionalId = None,
     table: OptionalId = None,
-    label: Label | None = None,
+    label: str | None = None,
     state: ReviewState | None = None,
     origin: TagOrigin | None = None,
 ) -> TagFilter:
@@ -84,6 +86,7 @@ def review_page(
         page=page,
         paging=paging,
         counts={state: count_tags(view, replace(wanted, state=state)) for state in ReviewState},
+        labels=label_names(known_labels(view.connection)),
         most_counted=MOST_COUNTED,
         sources=source_names(view),
         only_table=None if wanted.table is None else get_table(view, wanted.table),

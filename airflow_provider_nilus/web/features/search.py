@@ -6,9 +6,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.catalog.browse.search import Hit, rank, search_catalog
-from airflow_provider_nilus.catalog.search.ranking import KINDS, PII_CHOICES, Search
+from airflow_provider_nilus.catalog.labels import known_labels
+from airflow_provider_nilus.catalog.search.ranking import KINDS, Search
 from airflow_provider_nilus.catalog.search.tokens import ANY_PII
-from airflow_provider_nilus.model.figures import LABEL_NAMES
+from airflow_provider_nilus.model.figures import label_names
 from airflow_provider_nilus.model.paging import Page
 from airflow_provider_nilus.model.words import MOST_TYPED
 from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
@@ -23,7 +24,7 @@ def _search(
     q: Annotated[str, Query(max_length=MOST_TYPED, description="Words, or their starts.")] = "",
     service: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A source's id.")] = None,
     kind: Literal[*KINDS] | None = None,  # type: ignore[valid-type]
-    pii: Literal[*PII_CHOICES] | None = None,  # type: ignore[valid-type]
+    pii: Annotated[str | None, Query(description="A PII label, or `any`.")] = None,
 ) -> Search:
     return Search(q, service, kind, pii)
 
@@ -43,7 +44,7 @@ def search_page(
         paging=paging,
         sources=source_names(view),
         kinds={kind: kind.replace("_", " ").capitalize() for kind in KINDS},
-        pii_choices={ANY_PII: "Any PII", **LABEL_NAMES},
+        pii_choices={ANY_PII: "Any PII", **label_names(known_labels(view.connection))},
     )
 
 

@@ -30,7 +30,9 @@ from airflow_provider_nilus.catalog.browse.usage import (
     Use,
     table_usage,
 )
+from airflow_provider_nilus.catalog.labels import known_labels
 from airflow_provider_nilus.model.errors import ForbiddenError
+from airflow_provider_nilus.model.figures import label_names
 from airflow_provider_nilus.model.paging import Page, Paging
 from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentView, Id
 from airflow_provider_nilus.web.listing import Listing
@@ -67,7 +69,14 @@ def columns_page(
     page = list_columns(view, about.table, paging, q)
     tasks = recent_tasks(view, table_id)
     return render(
-        request, "table.html", table=about.table, about=about, page=page, paging=paging, tasks=tasks
+        request,
+        "table.html",
+        labels=label_names(known_labels(view.connection)),
+        table=about.table,
+        about=about,
+        page=page,
+        paging=paging,
+        tasks=tasks,
     )
 
 

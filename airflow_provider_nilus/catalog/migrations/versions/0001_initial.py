@@ -17,6 +17,12 @@ def _belongs(column: str, parent: str, name: str) -> sa.ForeignKeyConstraint:
 
 def upgrade() -> None:
     op.create_table(
+        "pii_labels",
+        sa.Column("label", sa.Text, nullable=False),
+        sa.Column("sensitivity", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("label", name="pk_pii_labels"),
+    )
+    op.create_table(
         "pipelines",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
@@ -552,6 +558,7 @@ def upgrade() -> None:
         sa.Column("score", sa.Float, nullable=False),
         sa.Column("reason", sa.Text, nullable=False),
         sa.Column("named_tables", sa.JSON),
+        sa.Column("plugin", sa.Text, server_default="", nullable=False),
         sa.Column("sampled", sa.Boolean, nullable=False),
         sa.Column("found_at", sa.DateTime, nullable=False),
         _belongs("column_id", "columns", "fk_pii_findings_column_id"),
