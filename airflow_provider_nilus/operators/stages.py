@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from airflow.sdk import AssetAlias, BaseOperator
 
+from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.errors import NilusError, PassingError, SettingsError
 from airflow_provider_nilus.model.events import Topic, alias_name
 from airflow_provider_nilus.model.job import Job, Turn
@@ -19,6 +20,7 @@ from airflow_provider_nilus.model.wording import shown, suggest
 from airflow_provider_nilus.operators.links import ReportLink
 from airflow_provider_nilus.operators.params import read_choices
 from airflow_provider_nilus.resource import SourceSpec, Use, parse_source
+from airflow_provider_nilus.resource.project_files import discovery_for
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
@@ -37,6 +39,7 @@ class StageOperator(BaseOperator):
     :param log_level: DEBUG, INFO, WARNING or ERROR. Default: Airflow's level.
     :param run_as: The identity in query tags and run records. It is not a Unix account.
     :param replace_runs: Stop for a newer run of the pipeline, and make older ones stop.
+    :param discovery: A pipeline file's rules. Default: those of the project over the DAG's file.
     :param retries: Spent on passing faults only, never on a wrong setting or credential.
     """
 
@@ -56,6 +59,7 @@ class StageOperator(BaseOperator):
         log_level: str | None = None,
         run_as: str | None = None,
         replace_runs: bool = False,
+        discovery: Discovery | None = None,
         retries: int = 2,
         retry_delay: timedelta | float = timedelta(minutes=2),
         **kwargs: Any,
@@ -71,6 +75,7 @@ class StageOperator(BaseOperator):
         self.log_level = log_level and log_level.upper()
         self.run_as = run_as
         self.replace_runs = replace_runs
+        self.discovery = discovery
         if self.topics:
             # An alias, since a plain asset would get an event at every success.
             self.outlets = [*self.outlets, AssetAlias(self._alias_name)]
@@ -153,11 +158,16 @@ class StageOperator(BaseOperator):
         url = catalog_url()
         mask(secrets_in(url))
         days = choices.get("query_log_duration")
+        pipeline, folder = self.pipeline or self.dag_id, Path(self.folder or self.dag.folder)
+        discovery = self.discovery
+        if discovery is None:
+            discovery = discovery_for(pipeline, Path(self.dag.folder), folder)
         job = build_job(
-            self.pipeline or self.dag_id,
+            pipeline,
             self.source,
             self.use,
-            folder=Path(self.folder or self.dag.folder),
+            folder=folder,
+            discovery=discovery,
             run_id=run.run_id,
             find_connection=find_connection,
             dag_id=self.dag_id,
