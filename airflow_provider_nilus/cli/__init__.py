@@ -11,6 +11,7 @@ from airflow_provider_nilus.cli import (
     check,
     demo,
     events,
+    explain,
     export,
     exposure,
     impact,
@@ -67,6 +68,7 @@ def nilus(
 for command in (
     validate.validate,
     plan.plan,
+    explain.explain,
     schema.schema,
     check.check,
     run.run,
