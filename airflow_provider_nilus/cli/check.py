@@ -13,10 +13,11 @@ def check(file: PipelineFile) -> None:
     from airflow_provider_nilus.services.jobs import Overrides
 
     passed = True
-    for pipeline in pipelines_in(file):
+    for loaded in pipelines_in(file):
+        pipeline = loaded.pipeline
         try:
             with printed_log(pipeline):
-                check_pipeline(job_for(pipeline, file, Overrides()), pipeline.stages, catalog_url())
+                check_pipeline(job_for(loaded, Overrides()), pipeline.stages, catalog_url())
         except NilusError as error:
             typer.echo(str(error), err=True)
             passed = False

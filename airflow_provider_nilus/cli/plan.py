@@ -20,7 +20,9 @@ def plan(
     for loaded in (loaded for file in files for loaded in file.pipelines):
         pipeline = loaded.pipeline
         root, *others = map(pipeline.task_id, pipeline.stages)
-        rows = {label: [text] for label, text in describe(loaded)}
+        rows: dict[str, list[str]] = {}
+        for label, text in describe(loaded):
+            rows.setdefault(label, []).append(text)
         rows["Tasks"] = [root, *(f"  -> {task}" for task in others)]
         if schedule := pipeline.spec.schedule:
             times = [f"{time:%a %Y-%m-%d %H:%M %Z}" for time in next_runs(schedule, now, runs)]

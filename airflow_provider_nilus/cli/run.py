@@ -17,7 +17,7 @@ from airflow_provider_nilus.model.kinds import Stage
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.model.job import Job
-    from airflow_provider_nilus.resource import Pipeline
+    from airflow_provider_nilus.resource import LoadedPipeline, Pipeline
     from airflow_provider_nilus.services.jobs import Overrides
 
 PipelineFile = Annotated[Path, typer.Argument(metavar="FILE", help="A pipeline file.")]
@@ -50,47 +50,50 @@ def run(
     overrides = Overrides(full_refresh, confirm_drops, query_log_duration, table_pattern)
     pipelines = pipelines_in(file)
     for asked in stage or ():
-        if not any(asked in pipeline.stages for pipeline in pipelines):
+        if not any(asked in loaded.pipeline.stages for loaded in pipelines):
             raise SettingsError(
                 f"{file} has no {asked} stage; that needs mode: deep, and no lakehouse has it"
             )
     url, receiver = catalog_url(), publishing()
     succeeded = True
-    for pipeline in pipelines:
+    for loaded in pipelines:
+        pipeline = loaded.pipeline
         stages = [each for each in pipeline.stages if not stage or each in stage]
         with printed_log(pipeline):
-            job = replace(job_for(pipeline, file, overrides), publishing=receiver)
+            job = replace(job_for(loaded, overrides), publishing=receiver)
             succeeded &= _run_stages(job, stages, url)
     if not succeeded:
         raise typer.Exit(1)
 
 
-def pipelines_in(file: Path) -> "list[Pipeline]":
+def pipelines_in(file: Path) -> "list[LoadedPipeline]":
     """Exits unless the file has a pipeline and no problem."""
     if file.is_dir():
         raise SettingsError(f"{file} is a folder; name one pipeline file")
-    files = load_and_report([file], err=True)
-    pipelines = [loaded.pipeline for each in files for loaded in each.pipelines]
+    files = load_and_report([file], err=True, strict=False)
+    pipelines = [loaded for each in files for loaded in each.pipelines]
     if not pipelines or any(each.problems for each in files):
         raise typer.Exit(1)
     return pipelines
 
 
-def job_for(pipeline: "Pipeline", file: Path, overrides: "Overrides") -> "Job":
+def job_for(loaded: "LoadedPipeline", overrides: "Overrides") -> "Job":
     from airflow_provider_nilus.hooks.catalog import retention_days
     from airflow_provider_nilus.hooks.connections import find_connection
     from airflow_provider_nilus.services.jobs import build_job
 
+    pipeline = loaded.pipeline
     return build_job(
         pipeline.name,
         pipeline.spec.source,
         pipeline.spec.use,
-        folder=file.parent,
+        folder=loaded.folder,
         run_id=f"cli__{datetime.now(UTC).isoformat()}",
         find_connection=find_connection,
         run_as=pipeline.spec.run_as_user,
         retention_days=retention_days(),
         overrides=overrides,
+        discovery=loaded.discovery,
     )
 
 

@@ -68,6 +68,7 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
         "source": spec.source,
         "use": spec.use,
         "folder": loaded.folder,
+        "discovery": loaded.discovery,
         "log_level": spec.log_level,
         "run_as": spec.run_as_user,
         "replace_runs": _policy(pipeline) is ConcurrencyPolicy.REPLACE,

@@ -84,7 +84,7 @@ class Document:
                 (key_mark, value_mark), node = node.marks[key], node[key]
             elif isinstance(node, _Sequence) and isinstance(key, int):
                 key_mark, value_mark, node = node.marks[key], node.marks[key], node[key]
-            else:
+            elif key != 0:  # a single value can stand for a list of one
                 return self._position(key_mark)
         return self._position(key_mark if at_key or node is None else value_mark)
 

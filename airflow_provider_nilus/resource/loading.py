@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.wording import shown
 from airflow_provider_nilus.resource import text as texts
 from airflow_provider_nilus.resource.advice import advise
@@ -26,6 +28,7 @@ class LoadedPipeline:
     pipeline: Pipeline
     position: Position  # of its name
     project: Project
+    discovery: Discovery  # the project's rules that bind it
 
     @property
     def folder(self) -> Path:
@@ -62,6 +65,17 @@ def is_pipeline_file(path: Path) -> bool:
     return any(_is_pipeline(Document(path, chunk), chunk) for chunk in candidates)
 
 
+def declared_names(path: Path) -> Iterator[str]:
+    """The names of the pipelines in a file, valid or not."""
+    with suppress(OSError):
+        for chunk in texts.chunks(texts.read_text(path)[: texts.MAX_FILE_BYTES]):
+            if texts.mentions_type(chunk.text):
+                document = Document(path, chunk)
+                name = value_at(document.data, ("name",))
+                if isinstance(name, str) and _is_pipeline(document, chunk):
+                    yield name.strip()
+
+
 def load_file(path: Path) -> LoadedFile:
     """The pipelines in a file. One that holds none comes back empty.
 
@@ -70,22 +84,22 @@ def load_file(path: Path) -> LoadedFile:
     return load_files([path])[0]
 
 
-def load_files(files: Iterable[Path]) -> list[LoadedFile]:
+def load_files(files: Iterable[Path], projects: Projects | None = None) -> list[LoadedFile]:
     """As `load_file` for each; the first pipeline with a name keeps it."""
     names: dict[str, Position] = {}
-    projects = Projects()
+    projects = projects or Projects()
     return [_load(path, projects, names) for path in files]
 
 
-def load_paths(paths: Iterable[Path]) -> list[LoadedFile]:
+def load_paths(paths: Iterable[Path], projects: Projects | None = None) -> list[LoadedFile]:
     """As `load_files`, for files and folders that may overlap."""
     found = (find_files(path) if path.is_dir() else [path] for path in paths)
-    return load_files(_each_once(chain.from_iterable(found)))
+    return load_files(_each_once(chain.from_iterable(found)), projects)
 
 
-def find_files(folder: Path) -> list[Path]:
-    """The YAML files in a folder and below it, each once, without hidden ones."""
-    return _each_once(sorted(_walk(folder)))
+def find_files(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
+    """The files in a folder and below it, each once, without hidden ones."""
+    return _each_once(sorted(_walk(folder, suffixes)))
 
 
 def _each_once(files: Iterable[Path]) -> list[Path]:
@@ -95,13 +109,13 @@ def _each_once(files: Iterable[Path]) -> list[Path]:
     return list(by_target.values())
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     visited = {os.path.realpath(folder)}
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = {os.path.realpath(Path(parent, n)): n for n in sorted(folders) if n[0] != "."}
         folders[:] = [name for target, name in real.items() if target not in visited]
         visited.update(real)
-        found = (Path(parent, n) for n in names if n[0] != "." and n.lower().endswith(SUFFIXES))
+        found = (Path(parent, n) for n in names if n[0] != "." and n.lower().endswith(suffixes))
         yield from filter(Path.is_file, found)
 
 
@@ -166,7 +180,8 @@ def _load_document(
     loaded.problems.extend(problems)
     if pipeline and not problems:
         names[name] = position
-        loaded.pipelines.append(LoadedPipeline(pipeline, position, project.settings))
+        discovery = project.discovery.for_pipeline(pipeline.name)
+        loaded.pipelines.append(LoadedPipeline(pipeline, position, project.settings, discovery))
         loaded.warnings.extend(map(document.place, advise(pipeline)))
 
 

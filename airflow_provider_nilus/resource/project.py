@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from airflow_provider_nilus.model.wording import shown, suggest
 from airflow_provider_nilus.resource import values
+from airflow_provider_nilus.resource.discovery.sections import DiscoverySection
 from airflow_provider_nilus.resource.models import Pipeline, Section, TopLevel
 from airflow_provider_nilus.resource.problems import Finding
 
@@ -33,6 +34,7 @@ class Project(TopLevel):
     model_config = ConfigDict(alias_generator=None)
 
     compute: dict[str, _Profile] = Field({}, description="Compute profiles, by name.")
+    discovery: DiscoverySection | None = None
 
     def profile(self, name: str) -> ComputeProfile:
         return self.compute[name] if self.compute else ComputeProfile()

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from airflow_provider_nilus.model.discovery import Discovery
+from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.resource import text as texts
 from airflow_provider_nilus.resource.document import Document
 from airflow_provider_nilus.resource.problems import Position, Problem, too_large, unreadable
@@ -23,6 +25,8 @@ class LoadedProject:
     path: Path | None = None
     settings: Project = field(default_factory=Project)
     problems: tuple[Problem, ...] = ()
+    discovery: Discovery = field(default_factory=Discovery)  # of all its pipelines
+    document: Document | None = None
 
 
 def is_project_file(path: Path) -> bool:
@@ -40,6 +44,9 @@ class Projects:
             self._by_folder[folder] = self._find(Path(os.path.abspath(folder)))  # noqa: PTH100
         return self._by_folder[folder]
 
+    def seen(self) -> list[LoadedProject]:
+        return list({each.path: each for each in self._by_folder.values() if each.path}.values())
+
     def _find(self, folder: Path) -> LoadedProject:
         project = LoadedProject() if folder == folder.parent else self.governing(folder.parent)
         for path in _project_files(folder):
@@ -49,6 +56,15 @@ class Projects:
                 return LoadedProject(path, problems=(problem,))
             project = _read(path)
         return project
+
+
+def discovery_for(pipeline: str, *folders: Path) -> Discovery:
+    """For a pipeline with no file of its own, from the first of `folders` that has a project."""
+    projects = map(Projects().governing, folders)
+    project = next((each for each in projects if each.path), LoadedProject())
+    if project.problems:
+        raise SettingsError("\n".join(map(str, project.problems)))
+    return project.discovery.for_pipeline(pipeline)
 
 
 def _project_files(folder: Path) -> list[Path]:
@@ -78,6 +94,15 @@ def _read(path: Path) -> LoadedProject:
     if isinstance(document.data, dict):
         settings, findings = parse_project(document.data)
         problems += map(document.place, findings)
+    discovery = Discovery()
+    if settings and settings.discovery:
+        # Imported here, so that a project without rules does not pay for the plugins' data.
+        from airflow_provider_nilus.resource.discovery.building import build_discovery
+
+        discovery, findings = build_discovery(
+            settings.discovery, lambda keys: document.position(keys, at_key=True).line
+        )
+        problems += map(document.place, findings)
     if problems or settings is None:
         return LoadedProject(path, problems=tuple(sorted(problems)))
-    return LoadedProject(path, settings)
+    return LoadedProject(path, settings, discovery=discovery, document=document)

@@ -50,7 +50,7 @@ def as_text(value: object) -> str:
     raise InvalidValueError("must be text", "write one value, in quotes if it has [, { or a colon")
 
 
-def _line(value: object) -> str:
+def as_line(value: object) -> str:
     text = as_text(value).strip()
     if not text:
         raise InvalidValueError("is empty", "give it a value")
@@ -59,14 +59,14 @@ def _line(value: object) -> str:
     return text
 
 
-def _at_most(limit: int, text: str) -> str:
+def at_most(limit: int, text: str) -> str:
     if len(text) > limit:
         raise InvalidValueError(f"has {len(text):,} characters", f"use at most {limit:,}")
     return text
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(_NAME, _at_most(MAX_NAME_LENGTH, text)) or ".." in text:
+    if not re.fullmatch(_NAME, at_most(MAX_NAME_LENGTH, text)) or ".." in text:
         raise InvalidValueError(
             f"{shown(text)} cannot be a DAG id", 'use letters, digits, "-", "_" and single dots'
         )
@@ -82,7 +82,7 @@ def _variable_name(text: str) -> str:
 
 
 def check_pattern(value: object) -> str:
-    pattern = _at_most(MAX_PATTERN_LENGTH, as_text(value))
+    pattern = at_most(MAX_PATTERN_LENGTH, as_text(value))
     if _PLAIN_PATTERN.fullmatch(pattern):  # most are, and compiling is the dearest check of all
         return pattern
     if not pattern:
@@ -176,7 +176,7 @@ def choice(*values: str, **aliases: str) -> BeforeValidator:
     by_lower = {spelling.lower(): value for spelling, value in spellings.items()}
 
     def choose(value: object) -> str:
-        text = _line(value)
+        text = as_line(value)
         if text.lower() not in by_lower:
             raise InvalidValueError(f"cannot be {shown(text)}", suggest(text, map(str, spellings)))
         return by_lower[text.lower()]
@@ -191,7 +191,7 @@ def whole_number(maximum: int) -> BeforeValidator:
     """From 1 to `maximum`, in decimal: YAML 1.1 would read 010 as 8, and 1:30 as 90."""
 
     def count(value: object) -> int:
-        text = str(value).strip() if isinstance(value, bool) else _line(value)
+        text = str(value).strip() if isinstance(value, bool) else as_line(value)
         if not re.fullmatch(r"[+-]?[0-9][0-9_]{0,30}(\.0+)?", text):
             raise InvalidValueError(
                 f"must be a whole number, not {shown(text)}", "write digits only, with no unit"
@@ -207,8 +207,8 @@ def whole_number(maximum: int) -> BeforeValidator:
     return BeforeValidator(count, json_schema_input_type=Annotated[int, WithJsonSchema(schema)])
 
 
-def _flag(value: object) -> bool:
-    text = str(value) if isinstance(value, bool) else _line(value)
+def as_flag(value: object) -> bool:
+    text = str(value) if isinstance(value, bool) else as_line(value)
     if text.lower() not in _FLAGS:
         raise InvalidValueError(f"cannot be {shown(text)}", "write true or false")
     return _FLAGS[text.lower()]
@@ -219,14 +219,14 @@ def _schema(*types: str, **rules: Any) -> WithJsonSchema:
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
-Flag = Annotated[bool, BeforeValidator(_flag)]
-Line = Annotated[str, BeforeValidator(_line)]
+Flag = Annotated[bool, BeforeValidator(as_flag)]
+Line = Annotated[str, BeforeValidator(as_line)]
 Name = Annotated[
     Line, AfterValidator(_name), _schema(pattern=r"^[^\s/:]+$", maxLength=MAX_NAME_LENGTH)
 ]
 Label = Annotated[
     Line,
-    AfterValidator(lambda text: _at_most(MAX_LABEL_LENGTH, text)),
+    AfterValidator(lambda text: at_most(MAX_LABEL_LENGTH, text)),
     _schema("number", maxLength=MAX_LABEL_LENGTH),
 ]
 VariableName = Annotated[

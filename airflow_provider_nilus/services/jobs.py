@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.endpoint import Connection, Endpoint
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.model.job import Job
@@ -42,6 +43,7 @@ class Overrides:
 
 
 _NO_OVERRIDES = Overrides()
+_NO_RULES = Discovery()
 
 
 def build_job(
@@ -56,6 +58,7 @@ def build_job(
     run_as: str | None = None,
     retention_days: int | None = None,
     overrides: Overrides = _NO_OVERRIDES,
+    discovery: Discovery = _NO_RULES,
 ) -> Job:
     """`source` and `use` come from a loaded file or `parse_source`; paths start at `folder`."""
     options = source.options
@@ -76,6 +79,7 @@ def build_job(
         full_refresh=overrides.full_refresh,
         confirm_drops=overrides.confirm_drops,
         retention_days=retention_days,
+        discovery=discovery,
     )
 
 

@@ -5,11 +5,15 @@ from datetime import datetime
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
 
+from airflow_provider_nilus.model.discovery import Discovery
+from airflow_provider_nilus.model.discovery.wording import override_text, rule_text
 from airflow_provider_nilus.model.kinds import SourceKind, Stage
+from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.resource import ConcurrencyPolicy, LoadedPipeline, Resources, Schedule
 from airflow_provider_nilus.resource.crons import due_times
 from airflow_provider_nilus.resource.models import Filter, SourceOptions, SourceSpec
 
+_MOST_RULES_SHOWN = 20
 _OVERLAP = {
     ConcurrencyPolicy.FORBID: "Forbid: a run waits for the one before it",
     ConcurrencyPolicy.REPLACE: "Replace: a new run stops the one before it",
@@ -41,6 +45,8 @@ def _rows(loaded: LoadedPipeline) -> Iterator[tuple[str, str]]:
     yield "Databases", _databases(spec.source)
     yield "Schemas", _filter(options.schema_filter)
     yield "Tables", _filter(options.table_filter)
+    if loaded.discovery:
+        yield from ((label, printable(text)) for label, text in _discovery(loaded.discovery))
     if Stage.LINEAGE in others:
         yield "Query history", _history(options)
     yield "Schedule", _schedule(spec.schedule)
@@ -53,6 +59,19 @@ def _rows(loaded: LoadedPipeline) -> Iterator[tuple[str, str]]:
         yield "Runs as", spec.run_as_user
 
 
+def _discovery(discovery: Discovery) -> Iterator[tuple[str, str]]:
+    """Without lines or numbers, which another pipeline's rules would shift."""
+    if discovery.exclude_schemas:
+        yield "Baseline", f"never schemas matching {' or '.join(discovery.exclude_schemas)}"
+    if changes := override_text(discovery.baseline):
+        yield "Baseline", changes
+    for rule in discovery.rules[:_MOST_RULES_SHOWN]:
+        yield "Rules", rule_text(rule)
+    if more := len(discovery.rules[_MOST_RULES_SHOWN:]):
+        yield "Rules", f"and {more:,} more"
+    yield "Rules revision", discovery.digest[:12]
+
+
 def _source(source: SourceSpec) -> str:
     kind, address = source.options.service_type, source.parts
     if address.depot:
@@ -60,15 +79,26 @@ def _source(source: SourceSpec) -> str:
     return f"{kind} at {address.target}"
 
 
-def _databases(source: SourceSpec) -> str:
-    chosen, kind = source.options.database_filter, source.options.service_type
-    if chosen.names or kind not in (SourceKind.SNOWFLAKE, SourceKind.DATABRICKS):
-        return _filter(chosen)
+def addressed_database(source: SourceSpec) -> str | None:
+    """The database that is the whole scope because the address names it."""
+    if not _has_home(source) or source.parts.depot:
+        return None
     address = source.parts
-    if address.depot:
+    named = address.path[1:] if source.options.service_type is SourceKind.SNOWFLAKE else None
+    return named or dict(address.parameters).get("catalog")
+
+
+def _has_home(source: SourceSpec) -> bool:
+    warehouses = (SourceKind.SNOWFLAKE, SourceKind.DATABRICKS)
+    return not source.options.database_filter.names and source.options.service_type in warehouses
+
+
+def _databases(source: SourceSpec) -> str:
+    if not _has_home(source):
+        return _filter(source.options.database_filter)
+    if source.parts.depot:
         return "the one that the Connection names, or else all"
-    named = address.path[1:] if kind is SourceKind.SNOWFLAKE else None
-    named = named or dict(address.parameters).get("catalog")
+    named = addressed_database(source)
     return f"only {named}" if named else "all"
 
 

@@ -10,6 +10,7 @@ from airflow_provider_nilus.model.discovery.settings import (
     Sample,
     TableSettings,
 )
+from airflow_provider_nilus.model.discovery.wording import explained
 
 __all__ = [
     "Discovery",
@@ -23,4 +24,5 @@ __all__ = [
     "Rule",
     "Sample",
     "TableSettings",
+    "explained",
 ]

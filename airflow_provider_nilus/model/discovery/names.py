@@ -1,6 +1,9 @@
 """Names in rules: any letter case, with `*` for any run of characters."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 ANY = "*"
 _IN_FULL = 10**9  # more than any pattern's count of characters
@@ -45,23 +48,11 @@ def best_weight(patterns: Iterable[str], name: str) -> int | None:
     return max((weight(pattern) for pattern in patterns if fits(pattern, name)), default=None)
 
 
-def tie(one: str, other: str) -> bool:
-    """Whether two patterns weigh the same and some name fits both.
-
-    >>> tie("ab*", "*cd"), tie("ab*", "cd*"), tie("ab*", "a*")
-    (True, False, False)
-    """
-    if ANY not in one or weight(one) != weight(other):
-        return one == other
-    starts = sorted((each.partition(ANY)[0] for each in (one, other)), key=len)
-    ends = sorted((each.rpartition(ANY)[2] for each in (one, other)), key=len)
-    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
-
-
 class NameIndex:
     """Finds which of many lists a name fits, without trying each. A set of lists is a bit mask."""
 
     def __init__(self, lists: Sequence[Iterable[str]]) -> None:
+        self._lists = lists
         self.masks: dict[str, int] = {}
         for place, patterns in enumerate(lists):
             for pattern in patterns:
@@ -90,6 +81,42 @@ class NameIndex:
             mask |= self.masks[pattern]
         return mask
 
+    def ties(self) -> list[int]:
+        """For each list, the lists with a pattern that weighs as one of its own and shares a name.
+
+        >>> [places(mask) for mask in NameIndex([["ab*"], ["*cd"], ["cd*"], ["a*"]]).ties()]
+        [[0, 1], [0, 1, 2], [1, 2], [3]]
+        """
+        tied = dict(self.masks)
+        by_weight = defaultdict(list)
+        for pattern in self.masks:
+            if ANY in pattern:
+                by_weight[weight(pattern)].append(pattern)
+        for patterns in by_weight.values():
+            starts = _prefix_kin([pattern.partition(ANY)[0] for pattern in patterns])
+            ends = _prefix_kin([pattern.rpartition(ANY)[2][::-1] for pattern in patterns])
+            for pattern, start, end in zip(patterns, starts, ends, strict=True):
+                tied[pattern] = self.mask_of(patterns[place] for place in places(start & end))
+        return [reduce(or_, (tied[pattern] for pattern in each)) for each in self._lists]
+
+
+def _prefix_kin(texts: list[str]) -> list[int]:
+    """For each text, those that it starts with or that start with it."""
+    equal: dict[str, int] = defaultdict(int)
+    longer: dict[str, int] = defaultdict(int)
+    for place, text in enumerate(texts):
+        equal[text] |= 1 << place
+        for length in range(len(text)):
+            longer[text[:length]] |= 1 << place
+    return [
+        reduce(or_, (equal.get(text[:length], 0) for length in range(len(text) + 1)), longer[text])
+        for text in texts
+    ]
+
+
+def lowest(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
 
 def places(mask: int) -> list[int]:
     """
@@ -98,7 +125,6 @@ def places(mask: int) -> list[int]:
     """
     found = []
     while mask:
-        lowest = mask & -mask
-        found.append(lowest.bit_length() - 1)
-        mask ^= lowest
+        found.append(lowest(mask))
+        mask &= mask - 1
     return found

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.discovery.baseline import shipped
-from airflow_provider_nilus.model.discovery.names import ANY, NameIndex, best_weight, places, weight
+from airflow_provider_nilus.model.discovery.names import (
+    ANY,
+    NameIndex,
+    best_weight,
+    lowest,
+    places,
+    weight,
+)
 from airflow_provider_nilus.model.discovery.rules import WHOLE_SETTINGS, Filter, Override, Rule
 from airflow_provider_nilus.model.discovery.settings import (
     Exclusion,
@@ -28,7 +35,7 @@ class Discovery:
     rules: tuple[Rule, ...] = ()
     baseline: Override = Override()  # noqa: RUF009  # the project's differences
     exclude_schemas: tuple[str, ...] = ()  # the project's, on top of the shipped ones
-    origin: Origin = field(default=Origin(Layer.PROJECT), compare=False)  # noqa: RUF009
+    origin: Origin = field(default=Origin(Layer.PROJECT), compare=False)
 
     def __bool__(self) -> bool:
         """Whether the project changes anything."""
@@ -36,6 +43,8 @@ class Discovery:
 
     def for_pipeline(self, name: str) -> "Discovery":
         """A whole project's rules, cut down to those whose platform matches."""
+        if not self:
+            return Discovery()
         found = self._platforms.mask_of(self._platforms.patterns_for(name.casefold()))
         return replace(self, pipeline=name, rules=tuple(self.rules[n] for n in places(found)))
 
@@ -185,17 +194,14 @@ class _Resolver:
     def _exclusion(self, matching: int, whole: int, keep_lists: Iterable[int]) -> Exclusion | None:
         """`whole` are the rules that cover all of the object, not only something inside it."""
         if excluding := matching & whole & self._excluding:
-            rule = self._first(excluding)
+            rule = self._rules[lowest(excluding)]
             return Exclusion(f"excludes {rule.target}", rule.origin)
         for rules in keep_lists:
             if not rules & matching:
-                rule, others = self._first(rules), rules.bit_count() - 1
+                rule, others = self._rules[lowest(rules)], rules.bit_count() - 1
                 more = f", besides what {others:,} more of its kind keep" if others else ""
                 return Exclusion(f"keeps only {rule.target}{more}", rule.origin)
         return None
-
-    def _first(self, mask: int) -> Rule:
-        return self._rules[(mask & -mask).bit_length() - 1]
 
     def _resolve(self, matching: int, patterns: tuple[tuple[str, ...], ...]) -> TableSettings:
         ranked = [(self._specificity(place, patterns), place) for place in places(matching)]

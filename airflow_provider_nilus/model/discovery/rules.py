@@ -23,7 +23,8 @@ class PluginChange:
     name: str
     active: bool | None = None
     params: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    uses: str | None = None  # only where the project's baseline adds a plugin, with all its params
+    uses: str | None = None  # only where the project's baseline adds a plugin
+    defaults: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of an added plugin
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ class Override:
             return plugins
         by_name = {plugin.name: plugin for plugin in plugins}
         for change in self.plugins:
-            old = Plugin(change.name, change.uses) if change.uses else by_name[change.name]
+            if change.uses:
+                by_name[change.name] = Plugin(change.name, change.uses, params=change.defaults)
+            old = by_name[change.name]
             active = old.active if change.active is None else change.active
             by_name[old.name] = replace(old, active=active, params={**old.params, **change.params})
         first = [by_name.pop(name) for name in self.plugin_order or ()]
@@ -82,8 +85,8 @@ class Rule:
     schemas: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
     filter: Filter = Filter.NONE
-    override: Override = Override()  # noqa: RUF009
-    origin: Origin = field(default=Origin(), compare=False)  # noqa: RUF009
+    override: Override = Override()
+    origin: Origin = field(default=Origin(), compare=False)
 
     @cached_property
     def patterns(self) -> tuple[tuple[str, ...], ...]:

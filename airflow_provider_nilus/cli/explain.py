@@ -1,0 +1,28 @@
+"""`nilus explain`."""
+
+from typing import Annotated
+
+import typer
+
+from airflow_provider_nilus.cli.run import PipelineFile, pipelines_in
+from airflow_provider_nilus.model.report import printable
+
+
+def explain(
+    file: PipelineFile,
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="DATABASE.SCHEMA.TABLE")],
+) -> None:
+    """Show a table's settings and the rule behind each, or why it is excluded. Does not connect."""
+    from airflow_provider_nilus.model.discovery import explained
+    from airflow_provider_nilus.services.explaining import exclusions, table_named
+
+    for loaded in pipelines_in(file):
+        name = table_named(table, loaded)
+        reasons = list(exclusions(loaded, name))
+        verdict = "is excluded from" if reasons else "is in the scope of"
+        typer.echo(printable(f"{name} {verdict} {loaded.pipeline.name}"))
+        rows = [] if reasons else explained(loaded.discovery.settings_for(name))
+        widths = [max((len(row[column]) for row in rows), default=0) for column in (0, 1)]
+        lines = [f"{key:{widths[0]}}  {value:{widths[1]}}  {origin}" for key, value, origin in rows]
+        for line in reasons or lines:
+            typer.echo(f"  {printable(line)}")

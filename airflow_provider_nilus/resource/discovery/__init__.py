@@ -1,0 +1,1 @@
+"""The `discovery` section of a project file: its shape, and its rules as values."""
