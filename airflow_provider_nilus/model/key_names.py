@@ -88,9 +88,10 @@ class _Table:
                 if name.suffix == suffix and "".join(name.stem) == stem:
                     return column
         for column, name in self.keys:
-            # `order_notes.order_id` may be a primary key, but it is not what a note is known by.
-            if column == self.primary and self.stem.startswith("".join(name.stem)):
-                return column if suffix != "code" else None
+            # A natural `shop_id` does not hold the values of a surrogate `shop_sk`.
+            is_alike = name.suffix == suffix or (not name.stem and suffix != "code")
+            if column == self.primary and is_alike:
+                return column
         return None
 
 
@@ -190,14 +191,17 @@ def _superior(table: _Table, column: NamedColumn, name: _KeyName) -> Candidate |
 def _own_key_stems(table: _Table) -> set[str]:
     """What its key calls it, where that is not its name: `custkey` in `customer`."""
     stems = set()
+    last_word = "".join(_words(table.name.name)[-1:])
     for position, (column, name) in enumerate(table.keys):
         word = "".join(name.stem)
         is_first = position == 0 and table.primary is None
         # Only a part of one word is an abbreviation: `order` is none of `order_lines`.
-        words = _words(table.name.name)
-        is_short = len(word) > 2 and words[-1].startswith(word) if words else False
-        is_short = is_short and table.stem.startswith(word) and not table.is_called(word)
-        if word and (column == table.primary or (is_first and is_short)):
+        is_short = len(word) > 2 and last_word.startswith(word) and table.stem.startswith(word)
+        if (
+            word
+            and not table.is_called(word)
+            and (column == table.primary or (is_first and is_short))
+        ):
             stems.add(word)
     return stems
 
