@@ -65,6 +65,11 @@ def _facts(about: "TableDetails") -> Iterator[tuple[str, str | None]]:
         yield "enumeration", f"{found.column} has {found.summary}"
     yield "tags", ", ".join(f"{name}={value}".rstrip("=") for name, value in about.tags.items())
     yield from about.properties.items()
+    for each in about.discovery:
+        own = [f"{s.name}: {s.value}, from {s.origin}" for s in each.settings if s.is_overridden]
+        rest = "all else is the baseline's" if own else "the baseline's"
+        for line in [f"excluded: {each.excluded}"] if each.excluded else [*own, rest]:
+            yield f"settings in {each.pipeline}", line
 
 
 def _task_facts(tasks: "Sequence[TaskUse]") -> Iterator[tuple[str, str]]:

@@ -57,6 +57,7 @@ class TableData(NamedTuple):
     rows: int | None  # an estimate will do, but 0 means empty
     version: str | None  # differs whenever the rows may have changed; None: cannot tell
     size_bytes: int | None = None
+    is_stored: bool = True  # a view or an external table has no blocks of the vendor's own
 
 
 class Request(NamedTuple):

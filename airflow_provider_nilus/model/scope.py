@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.workspaces import as_written, workspace_of
+
+if TYPE_CHECKING:
+    from airflow_provider_nilus.model.discovery import Discovery
 
 _PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.", re.DOTALL)
 _LEADING_FLAGS = re.compile(r"(?:\(\?[aiLmsux]+\))*")
@@ -80,12 +84,23 @@ class Scope:
     home_database: str | None = None
     # The workspace that the run reads through. Others' local catalogs are out of its reach.
     workspace: str | None = None
+    # They only narrow the rest. Covered days go by the `repr`, and outlast a change of rules.
+    rules: "Discovery | None" = field(default=None, repr=False)
+
+    @property
+    def has_filters(self) -> bool:
+        return bool(self.databases or self.schemas or self.tables) or self.rules is not None
 
     def at_home(self, database: str | None, workspace: str | None = None) -> "Scope":
         home = None if self.databases else database
         return replace(self, home_database=home, workspace=workspace)
 
+    def under(self, rules: "Discovery") -> "Scope":
+        return replace(self, rules=rules if rules.has_filters else None)
+
     def keeps_database(self, database: str) -> bool:
+        if self.rules is not None and not self.rules.keeps_database(database):
+            return False
         if self.workspace and (workspace := workspace_of(database)):
             return workspace == self.workspace and self.keeps_database(as_written(database))
         if self.home_database is not None:
@@ -93,6 +108,8 @@ class Scope:
         return self.databases.keeps(database)
 
     def keeps_schema(self, database: str, schema: str) -> bool:
+        if self.rules is not None and not self.rules.keeps_schema(database, schema):
+            return False
         return self.keeps_database(database) and self.schemas.keeps(schema)
 
     def keeps_table_name(self, name: str) -> bool:
@@ -100,4 +117,6 @@ class Scope:
         return not narrowed_out and self.tables.keeps(name)
 
     def keeps(self, table: TableName) -> bool:
+        if self.rules is not None and not self.rules.keeps(table):
+            return False
         return self.keeps_schema(table.database, table.schema) and self.keeps_table_name(table.name)

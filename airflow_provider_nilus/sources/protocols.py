@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from airflow_provider_nilus.model.access import Trial
-from airflow_provider_nilus.model.inventory import Container, Routine, Service, Table
+from airflow_provider_nilus.model.inventory import Container, Routine, Service, Table, TableName
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.sources.data import DataReader
@@ -48,7 +48,7 @@ class InventoryReader(Protocol):
     def list_schemas(self, database: str) -> list[Container]: ...
 
     def read_schemas(
-        self, database: str, schemas: Sequence[str], keeps_table: Callable[[str], bool]
+        self, database: str, schemas: Sequence[str], keeps_table: Callable[[TableName], bool]
     ) -> Iterator[Finding]:
         """Stream what the schemas hold. Offer the name of every table to `keeps_table`."""
 

@@ -13,6 +13,10 @@ from airflow_provider_nilus.model.scope import Scope
 from airflow_provider_nilus.sources.protocols import Source
 
 
+def scope_of(job: Job, source: Source) -> Scope:
+    return job.scope.at_home(source.home_database, source.workspace).under(job.discovery)
+
+
 @dataclass(frozen=True)
 class StageContext:
     job: Job
@@ -26,7 +30,7 @@ class StageContext:
 
     @property
     def scope(self) -> Scope:
-        return self.job.scope.at_home(self.source.home_database, self.source.workspace)
+        return scope_of(self.job, self.source)
 
     def tables_in_scope(self) -> list[KnownTable]:
         """The live tables and views that this run covers. With none, the stage fails."""
@@ -41,5 +45,5 @@ class StageContext:
             return tables
         raise NothingDoneError(
             f"none of the {len(sighted):,} tables of {self.job.pipeline} is in this run's scope; "
-            "check its filters and table pattern"
+            "check its filters, discovery rules and table pattern"
         )

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.likely_keys import LikelyKey, likely_keys
 from airflow_provider_nilus.catalog.browse.lineage_evidence import names_hidden_table
+from airflow_provider_nilus.catalog.browse.settings import PipelineSettings, table_settings
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
@@ -64,6 +65,7 @@ class TableDetails:
     first_seen_at: datetime | None  # none: only lineage names it
     classified_at: datetime | None
     profile: ProfileRun | None
+    discovery: list[PipelineSettings]
     editable: bool
 
 
@@ -117,6 +119,7 @@ def table_details(view: View, table_id: int) -> TableDetails:
         first_seen_at=row.first_seen_at,
         classified_at=classified.visited_at if classified else None,
         profile=profile,
+        discovery=table_settings(view, table_id),
         editable=bool(view.editable([table_id])),
     )
 

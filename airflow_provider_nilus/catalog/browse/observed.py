@@ -20,6 +20,7 @@ from airflow_provider_nilus.model.queries import DAY, DayCoverage, Feed, Window
 _STILL_OPEN = 2 * DAY
 
 _Key = tuple[int, int, str]  # service, pipeline, settings
+_Spans = tuple[tuple[_Key, date], ...]  # who counted a table's usage, and from which day
 
 
 class DayState(StrEnum):
@@ -66,12 +67,26 @@ def observed_days(view: View, table_ids: Collection[int], window: Window) -> dic
     covered = _covered(view, window)
 
     @cache
-    def observed(spans: tuple[tuple[_Key, date], ...]) -> Observed:
-        return _summed(
-            window,
-            (item for key, since in spans for item in covered[key].items() if item[0] >= since),
-        )
+    def observed(spans: _Spans) -> Observed:
+        return _summed(window, _within(covered, spans))
 
+    return {key: observed(spans) for key, spans in _spans(view, table_ids, window).items()}
+
+
+def wholly_observed(view: View, table_id: int, window: Window) -> set[date]:
+    """The days on which no usage of the table means that there was none."""
+    spans = _spans(view, [table_id], window)[table_id]
+    covered = _covered(view, window, coverage.c.pipeline_id.in_({key[1] for key, _ in spans}))
+    return {day for day, state in _within(covered, spans) if state is DayState.WHOLE}
+
+
+def _within(
+    covered: dict[_Key, dict[date, DayState]], spans: _Spans
+) -> Iterator[tuple[date, DayState]]:
+    return (item for key, since in spans for item in covered[key].items() if item[0] >= since)
+
+
+def _spans(view: View, table_ids: Collection[int], window: Window) -> dict[int, _Spans]:
     def rows(query: Query, key: sa.Column[int]) -> Iterable[Record]:
         return select_in(view.connection, query, key, table_ids)
 
@@ -93,7 +108,7 @@ def observed_days(view: View, table_ids: Collection[int], window: Window) -> dic
     for service_id, pipeline_id, settings, key, first_day in rows(query, watches.c.table_id):
         since = max(first_day, named_since.get(key, window.first_day))
         spans[key].append(((service_id, pipeline_id, settings), since))
-    return {key: observed(tuple(spans.get(key, ()))) for key in table_ids}
+    return {key: tuple(spans.get(key, ())) for key in table_ids}
 
 
 def observed_in_source(view: View, service_id: int, window: Window) -> Observed:

@@ -8,13 +8,13 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.lineage_evidence import spells_hidden_table
+from airflow_provider_nilus.catalog.browse.observed import wholly_observed
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
-from airflow_provider_nilus.catalog.tables.coverage import coverage
-from airflow_provider_nilus.catalog.tables.inventory import Level, entities, sightings
+from airflow_provider_nilus.catalog.tables.inventory import Level, entities
 from airflow_provider_nilus.catalog.usage import popularity, usage_of
-from airflow_provider_nilus.model.queries import DayCoverage, Feed, Window
+from airflow_provider_nilus.model.queries import Window
 
 
 class Covered(StrEnum):
@@ -100,14 +100,7 @@ def _uses(rows: Sequence[Record]) -> list[Use]:
 
 
 def _days(view: View, table: TableRef, window: Window, used: Sequence[Record]) -> list[UsageDay]:
-    its_pipelines = sa.select(sightings.c.pipeline_id).filter_by(entity_id=table.id)
-    query = sa.select(*coverage.c[DayCoverage._fields]).where(
-        coverage.c.pipeline_id.in_(its_pipelines),
-        coverage.c.service_id == table.service_id,
-        coverage.c.feed == Feed.COUNTS.value,
-        coverage.c.day.between(*window),
-    )
-    whole = {row.day for row in view.connection.execute(query) if DayCoverage(*row).whole}
+    whole = wholly_observed(view, table.id, window)
     counts = {row.day: (row.reads, row.view_reads, row.writes, row.users) for row in used}
 
     def usage_on(day: date) -> UsageDay:

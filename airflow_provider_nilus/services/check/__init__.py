@@ -22,8 +22,14 @@ from airflow_provider_nilus.services.check.trials import (
 )
 from airflow_provider_nilus.services.running import running_source
 from airflow_provider_nilus.sources.protocols import Source
+from airflow_provider_nilus.stages.context import scope_of
+from airflow_provider_nilus.stages.data.views import (
+    STORED_KINDS,
+    VIEW_KINDS,
+    ViewGuard,
+    readable_kinds,
+)
 from airflow_provider_nilus.stages.metadata.walk import Walk
-from airflow_provider_nilus.stages.profiler import BASELINE
 
 log = logging.getLogger(__name__)
 
@@ -41,18 +47,28 @@ def check_pipeline(job: Job, stages: Collection[Stage], catalog_url: str) -> Che
 
 def _examine(job: Job, source: Source, stages: Collection[Stage], catalog_url: str) -> Checkup:
     report = Report(job.pipeline, Stage.METADATA)
-    walk = Walk(source.inventory, job.scope.at_home(source.home_database, source.workspace), report)
+    walk = Walk(source.inventory, scope_of(job, source), report)
+    guard = ViewGuard(walk.scope, source.dialect)
+    views: set[TableName] = set()
     counts: Counter[TableName] = Counter()
-    stored: dict[TableName, list[TableData]] = defaultdict(list)
+    asked: list[TableData] = []
     for listed in walk:
+        guard.add(listed)
         if isinstance(listed, Container):
             counts[TableName(listed.database, listed.schema, "")] = 0
         elif isinstance(listed, Table):
             schema = listed.name._replace(name="")
             counts[schema] += 1
-            if listed.kind in BASELINE.kinds:
-                data = TableData(listed.name, listed.row_count, listed.data_version)
-                stored[schema].append(data._replace(size_bytes=listed.size_bytes))
+            read_views = job.discovery.settings_for(listed.name).read_views
+            if listed.kind in readable_kinds(read_views=read_views):
+                known = listed.name, listed.row_count, listed.data_version, listed.size_bytes
+                asked.append(TableData(*known, is_stored=listed.kind in STORED_KINDS))
+                if listed.kind in VIEW_KINDS:
+                    views.add(listed.name)
+    stored: dict[TableName, list[TableData]] = defaultdict(list)
+    for table in asked:
+        if table.name not in views or guard.admits(table.name, report):
+            stored[table.name._replace(name="")].append(table)
     databases = [name.database for name in counts if not name.schema]
     trials = [
         try_listing(walk),
@@ -69,7 +85,7 @@ def _examine(job: Job, source: Source, stages: Collection[Stage], catalog_url: s
         walk.left_out(),
         [mask(text, job.endpoint.secrets) for text in (*walk.idle_patterns(), *report.warnings)],
         list(_of_stages(trials, stages, job)),
-        estimate_cost(source.data, tables, BASELINE.sample_rows) if source.data else None,
+        estimate_cost(source.data, tables, job.discovery) if source.data else None,
     )
 
 

@@ -81,4 +81,4 @@ def _cost(cost: Cost) -> Iterator[str]:
         if unknown < cost.tables:
             yield f"{label}: {total}" + (f", and unknown for {unknown:,} tables" if unknown else "")
     if cost.sampled_tables:
-        yield f"tables sampled to about {cost.sample_rows:,} rows: {cost.sampled_tables:,}"
+        yield f"tables sampled to about {cost.sample_rows:,} rows or fewer: {cost.sampled_tables:,}"

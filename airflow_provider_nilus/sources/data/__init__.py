@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from airflow_provider_nilus.model.inventory import Column, TableName
-from airflow_provider_nilus.model.profiles import Request, Scan, TableData, Values
+from airflow_provider_nilus.model.profiles import EXACT_ROWS, Request, Scan, TableData, Values
 
 
 class DataReader(Protocol):
@@ -19,6 +19,9 @@ class DataReader(Protocol):
     def try_reading(self, tables: Sequence[TableName]) -> None:
         """Raise `SourceError` unless the rows of all may be read. It reads none."""
 
+    def counted(self, table: TableData) -> TableData:
+        """With its number of rows, which takes a statement if it is not known."""
+
     def scan(self, table: TableData, requests: Sequence[Request], sample_rows: int) -> Scan:
         """One statement. A table of more than `sample_rows` rows is sampled to about that many."""
 
@@ -29,8 +32,10 @@ class DataReader(Protocol):
         sample_rows: int,
         counted: Sequence[Column] = (),
         sparse: Collection[Column] = (),
+        most_rows: int = EXACT_ROWS,
     ) -> Values:
         """One bounded statement: a sample of some columns, and the frequent values of others.
 
-        Those of `sampled` that are `sparse`, or mostly null, take their values from far more rows.
+        Those of `sampled` that are `sparse`, or mostly null, take their values from about
+        `most_rows` rows, as the frequent values do.
         """

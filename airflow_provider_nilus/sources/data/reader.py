@@ -46,11 +46,14 @@ class SqlData:
         names = (statements.quote(self._dialect, *self._path(name)) for name in tables)
         self._session.fetch(" UNION ALL ".join(f"SELECT 1 FROM {n} WHERE 1 = 0" for n in names))
 
+    def counted(self, table: TableData) -> TableData:
+        if table.rows is not None:
+            return table
+        [(rows,)] = self._fetch(f"SELECT COUNT(*) FROM {self._relation(table).sql}")
+        return table._replace(rows=int(rows))
+
     def scan(self, table: TableData, requests: Sequence[Request], sample_rows: int) -> Scan:
-        relation = self._relation(table)
-        if relation.rows is None:  # a huge table would otherwise be scanned whole
-            [(rows,)] = self._fetch(f"SELECT COUNT(*) FROM {relation.sql}")
-            relation = relation._replace(rows=int(rows))
+        relation = self._relation(self.counted(table))  # or a huge table would be scanned whole
         exact = not relation.exceeds(EXACT_ROWS)
         sql = statements.scan(self._dialect, relation, requests, sample_rows, exact=exact)
         [(rows, scanned, *values)] = self._fetch(sql)
@@ -76,11 +79,14 @@ class SqlData:
         sample_rows: int,
         counted: Sequence[Column] = (),
         sparse: Collection[Column] = (),
+        most_rows: int = EXACT_ROWS,
     ) -> Values:
         relation = self._relation(table)
-        sql = statements.values(self._dialect, relation, sampled, sample_rows, counted, sparse)
+        sql = statements.values(
+            self._dialect, relation, sampled, sample_rows, counted, sparse, most_rows
+        )
         samples: dict[str, list[str]] = {column.name: [] for column in sampled}
-        is_whole = table.rows is not None and table.rows <= EXACT_ROWS
+        is_whole = table.rows is not None and table.rows <= most_rows
         accuracy = Accuracy.EXACT if is_whole else Accuracy.SAMPLED
         frequent = {column.name: Measure([], accuracy) for column in counted}
         for position, text, count, total in self._fetch(sql):
@@ -100,7 +106,7 @@ class SqlData:
 
     def _relation(self, table: TableData) -> statements.Relation:
         name = statements.quote(self._dialect, *self._path(table.name))
-        return statements.Relation(name, table.rows)
+        return statements.Relation(name, table.rows, table.is_stored)
 
     def _fetch(self, sql: str) -> list[Row]:
         began = time.monotonic()

@@ -38,6 +38,7 @@ _AGGREGATES = {
 class Relation(NamedTuple):
     sql: str  # the table's quoted name
     rows: int | None
+    is_stored: bool
 
     def exceeds(self, rows: int) -> bool:
         return self.rows is not None and self.rows > rows
@@ -91,6 +92,7 @@ def values(
     sample_rows: int,
     counted: Sequence[Column],
     sparse: Collection[Column],
+    most_rows: int,
 ) -> str:
     """Rows of (position, text, occurrences, rows counted). A sampled value has 0 of both."""
     parts = []
@@ -99,11 +101,11 @@ def values(
         parts.append(filled.format(_cells(dialect, table, dense, sample_rows)))
     if rare := {i: column for i, column in enumerate(sampled) if i not in dense}:
         parts.append(
-            f"SELECT * FROM ({filled.format(_cells(dialect, table, rare, EXACT_ROWS))} "
+            f"SELECT * FROM ({filled.format(_cells(dialect, table, rare, most_rows))} "
             f"QUALIFY ROW_NUMBER() OVER (PARTITION BY i ORDER BY i) <= {sample_rows}) AS rare"
         )
     if counted:
-        cells = _cells(dialect, table, dict(enumerate(counted)), EXACT_ROWS)
+        cells = _cells(dialect, table, dict(enumerate(counted)), most_rows)
         counts = f"SELECT i, v, COUNT(*) AS n FROM ({cells}) AS cells GROUP BY i, v"
         totals = f"SELECT i, v, n, SUM(n) OVER (PARTITION BY i) AS total FROM ({counts}) AS counts"
         parts.append(
@@ -138,6 +140,6 @@ def _sampled(dialect: Dialect, table: Relation, rows: int) -> str:
         return table.sql
     clause = dialect.row_sample
     in_blocks = max(rows, _LEAST_BLOCKS * dialect.block_rows)
-    if dialect.block_sample and table.exceeds(10 * max(in_blocks, EXACT_ROWS)):
+    if dialect.block_sample and table.is_stored and table.exceeds(10 * max(in_blocks, EXACT_ROWS)):
         clause, rows = dialect.block_sample, in_blocks
     return f"{table.sql} {clause.format(percent=f'{100 * rows / table.rows:.10f}')}"

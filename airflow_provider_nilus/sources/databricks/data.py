@@ -6,10 +6,9 @@ from contextlib import suppress
 from airflow_provider_nilus.model.errors import AccessDeniedError, SourceError
 from airflow_provider_nilus.model.inventory import Column, TableName, TypeFamily
 from airflow_provider_nilus.model.profiles import (
+    EXACT_ROWS,
     QUANTILES,
     Aggregate,
-    Request,
-    Scan,
     TableData,
     Values,
 )
@@ -76,13 +75,13 @@ class DatabricksData(SqlData):
             rows = table.rows and max(table.rows, rows)
         return table._replace(rows=rows, version=None)
 
-    def scan(self, table: TableData, requests: Sequence[Request], sample_rows: int) -> Scan:
+    def counted(self, table: TableData) -> TableData:
         if table.rows is None:
             raise SourceError(
                 f"it has over {MOST_ROWS_READ:,} rows and no statistics, so it was not scanned; "
                 "run ANALYZE TABLE ... COMPUTE STATISTICS on it, or leave it out"
             )
-        return super().scan(table, requests, sample_rows)
+        return table
 
     def read_values(
         self,
@@ -91,11 +90,12 @@ class DatabricksData(SqlData):
         sample_rows: int,
         counted: Sequence[Column] = (),
         sparse: Collection[Column] = (),
+        most_rows: int = EXACT_ROWS,
     ) -> Values:
         # A sample reads every file. At a higher rate it reaches its limit, and stops, early.
         if table.rows and not counted:
             table = table._replace(rows=min(table.rows, MOST_ROWS_READ))
-        return super().read_values(table, sampled, sample_rows, counted, sparse)
+        return super().read_values(table, sampled, sample_rows, counted, sparse, most_rows)
 
     def _path(self, name: TableName) -> Sequence[str]:
         return as_written(name[0]), *name[1:]

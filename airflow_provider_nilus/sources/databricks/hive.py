@@ -36,7 +36,7 @@ def read_schemas(
     session: DatabricksSession,
     catalog: str,
     schemas: Sequence[str],
-    keeps_table: Callable[[str], bool],
+    keeps_table: Callable[[TableName], bool],
 ) -> Iterator[Finding]:
     def list_tables(schema: str) -> list[TableName] | Gap:
         try:
@@ -56,7 +56,7 @@ def read_schemas(
         if isinstance(listed, Gap):
             yield listed
         else:
-            kept += (name for name in listed if keeps_table(name.name))
+            kept += (name for name in listed if keeps_table(name))
     yield from session.each(describe, kept)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from airflow_provider_nilus.model.errors import SourceError
-from airflow_provider_nilus.model.inventory import Container
+from airflow_provider_nilus.model.inventory import Container, TableName
 from airflow_provider_nilus.model.workspaces import in_workspace
 from airflow_provider_nilus.sources.databricks import hive
 from airflow_provider_nilus.sources.databricks.routines import read_routines
@@ -66,7 +66,7 @@ class DatabricksInventory:
         ]
 
     def read_schemas(
-        self, database: str, schemas: Sequence[str], keeps_table: Callable[[str], bool]
+        self, database: str, schemas: Sequence[str], keeps_table: Callable[[TableName], bool]
     ) -> Iterator[Finding]:
         if hive.holds(database):
             yield from hive.read_schemas(self._session, database, schemas, keeps_table)

@@ -35,7 +35,9 @@ class UnityTables:
         self._workspace = workspace
         self._catalog = catalog
 
-    def read(self, schemas: Sequence[str], keeps_table: Callable[[str], bool]) -> Iterator[Finding]:
+    def read(
+        self, schemas: Sequence[str], keeps_table: Callable[[TableName], bool]
+    ) -> Iterator[Finding]:
         listed: list[TableName] = []
         kept: dict[TableName, Table] = {}
         for found in narrowing(self._list, schemas):
@@ -43,7 +45,7 @@ class UnityTables:
                 yield from (Gap(schema, str(found.error)) for schema in found.keys)
                 continue
             listed.append(found.name)
-            if keeps_table(found.name.name):
+            if keeps_table(found.name):
                 kept[found.name] = found
         yield from add_statistics(self._session, self._workspace, kept)
         selection = Selection(listed)

@@ -62,6 +62,8 @@ class DuckDbData(SqlData):
         Where its segments lie is not enough: an update can put other values in the same place.
         The blocks' checksums tell that, and the ids of the live rows tell a delete.
         """
+        if not table.is_stored:
+            return table
         name = self._relation(table).sql
         segments = self._session.fetch(_SEGMENTS, [name])
         [live] = self._session.fetch(f"SELECT count(*), bit_xor(hash(rowid)) FROM {name}")

@@ -63,13 +63,14 @@ class DuckDbInventory:
         return [Container(database, name, schema.comment) for name, schema in self._schemas.items()]
 
     def read_schemas(
-        self, database: str, schemas: Sequence[str], keeps_table: Callable[[str], bool]
+        self, database: str, schemas: Sequence[str], keeps_table: Callable[[TableName], bool]
     ) -> Iterator[Finding]:
         schema_of = {self._schemas[name].oid: name for name in schemas}
         listed = {
             oid: (TableName(database, schema_of[schema_oid], name), comment, definition)
             for oid, schema_oid, name, comment, definition in self._session.fetch(_TABLES)
-            if schema_oid in schema_of and keeps_table(name)
+            if schema_oid in schema_of
+            and keeps_table(TableName(database, schema_of[schema_oid], name))
         }
         row_counts = self._count_rows([name for name, _, sql in listed.values() if sql is None])
         keys: dict[int, list[Row]] = defaultdict(list)

@@ -7,6 +7,7 @@ for storage credentials, obey a table's own properties and refuse tables with ne
 import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.sources.lakehouse.access import IcebergAccess
@@ -28,8 +29,9 @@ def connect(job: Job) -> Iterator[Source]:
         quiet_loggers(*_CLIENTS, level=logging.CRITICAL),
         closing(open_iceberg(Settings(job), calls)) as catalog,
     ):
-        inventory = IcebergInventory(catalog, calls, job.scope.schemas.keeps)
-        access = IcebergAccess(inventory, job.scope)
+        scope = job.scope.under(job.discovery)
+        inventory = IcebergInventory(catalog, calls, partial(scope.keeps_schema, catalog.database))
+        access = IcebergAccess(inventory, scope)
         try:
             yield Source(catalog.service, "databricks", inventory, calls.cancel, access=access)
         finally:

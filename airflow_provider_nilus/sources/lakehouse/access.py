@@ -30,7 +30,7 @@ class IcebergAccess:
                 yield self._trial("namespaces", Access.DENIED, "none is listed")
                 continue
             yield self._trial("namespaces", Access.GRANTED)
-            if kept := list(filter(self._scope.schemas.keeps, schemas)):
+            if kept := [name for name in schemas if self._scope.keeps_schema(database, name)]:
                 yield self._try_tables(database, kept)
 
     def try_history(self) -> Iterator[Trial]:
@@ -45,7 +45,7 @@ class IcebergAccess:
             self._inventory.read_schemas(
                 database,
                 schemas,
-                lambda name: self._scope.keeps_table_name(name) and next(turns, None) is not None,
+                lambda name: self._scope.keeps(name) and next(turns, None) is not None,
             )
         )
         gaps = [gap for gap in found if isinstance(gap, Gap) and gap.schema in schemas]

@@ -48,7 +48,7 @@ class IcebergInventory:
         return list(schemas.values())
 
     def read_schemas(
-        self, database: str, schemas: Sequence[str], keeps_table: Callable[[str], bool]
+        self, database: str, schemas: Sequence[str], keeps_table: Callable[[TableName], bool]
     ) -> Iterator[Finding]:
         yield from self._tree.gaps
         if self._undescribed:
@@ -58,7 +58,7 @@ class IcebergInventory:
                 f"such as {name}: {error}"
             )
         gaps: dict[str, Gap] = {}
-        kept = (entry for entry in self._entries(schemas, gaps) if keeps_table(entry.name))
+        kept = (entry for entry in self._entries(schemas, gaps) if keeps_table(self._name(entry)))
         for entry, table in self._calls.each(self._load, kept):
             if isinstance(table, SourceError):
                 yield Gap(schema_name(entry.namespace), str(table), entry.name)
@@ -82,8 +82,11 @@ class IcebergInventory:
             else:
                 yield from entries
 
+    def _name(self, entry: Entry) -> TableName:
+        return TableName(self._catalog.database, schema_name(entry.namespace), entry.name)
+
     def _load(self, entry: Entry) -> Table:
-        name = TableName(self._catalog.database, schema_name(entry.namespace), entry.name)
+        name = self._name(entry)
         if entry.is_view:
             table = describe_view(name, self._catalog.load(entry, ViewMetadata))
         else:

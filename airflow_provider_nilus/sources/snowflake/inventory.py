@@ -50,7 +50,7 @@ class SnowflakeInventory:
         ]
 
     def read_schemas(
-        self, database: str, schemas: Sequence[str], keeps_table: Callable[[str], bool]
+        self, database: str, schemas: Sequence[str], keeps_table: Callable[[TableName], bool]
     ) -> Iterator[Finding]:
         tables: dict[TableName, Table] = {}
         totals: Counter[str] = Counter()
@@ -59,12 +59,12 @@ class SnowflakeInventory:
                 yield found
                 continue
             totals[found.name.schema] += 1
-            if keeps_table(found.name.name):
+            if keeps_table(found.name):
                 tables[found.name] = found
         if tables:
             yield from self._described(database, tables, totals)
         for stream in list_streams(self._session, database, schemas):
-            if isinstance(stream, Gap) or keeps_table(stream.name.name):
+            if isinstance(stream, Gap) or keeps_table(stream.name):
                 yield stream
         yield from list_routines(self._session, database, schemas)
         yield from self._governance.notices

@@ -6,23 +6,41 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, TypeVar
 
+import sqlalchemy as sa
+
 from airflow_provider_nilus.catalog.lookup import KnownColumn, KnownTable, columns_of
-from airflow_provider_nilus.catalog.visits import Visit, last_visits, record_visits
+from airflow_provider_nilus.catalog.visits import (
+    Mark,
+    Visit,
+    last_visits,
+    record_read,
+    record_visits,
+)
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.digest import digest
+from airflow_provider_nilus.model.discovery import TableSettings
 from airflow_provider_nilus.model.errors import NothingDoneError, SettingsError, SourceError
-from airflow_provider_nilus.model.inventory import TableKind
 from airflow_provider_nilus.model.profiles import TableData
 from airflow_provider_nilus.sources.data import DataReader
 from airflow_provider_nilus.stages.context import StageContext
+from airflow_provider_nilus.stages.data.erasure import scrub
+from airflow_provider_nilus.stages.data.views import STORED_KINDS
 
-BUDGET_SECONDS = 30 * 60
-# Reading a view runs its query, and reading an external table lists files: neither is bounded.
-STORED_KINDS = frozenset({TableKind.TABLE, TableKind.DYNAMIC_TABLE, TableKind.STREAMING_TABLE})
 _TABLES_LOADED = 200
-_NEVER = Visit(datetime.min.replace(tzinfo=UTC), None, None)
+_NEVER = Visit(datetime.min.replace(tzinfo=UTC), None, None, {})
 
-Result = TypeVar("Result")
+
+class Reading(Protocol):
+    @property
+    def mark(self) -> Mark: ...
+
+    @property
+    def anew(self) -> bool:
+        """Whether other pipelines must read the table again to have their say."""
+
+
+Result = TypeVar("Result", bound=Reading)
+Outcome = TypeVar("Outcome")
 
 
 class Stop(NamedTuple):
@@ -31,11 +49,16 @@ class Stop(NamedTuple):
     table: KnownTable
     columns: Sequence[KnownColumn]
     last: Visit
+    settings: TableSettings
 
     @property
     def data(self) -> TableData:
         table = self.table
-        return TableData(table.name, table.row_count, table.data_version, table.size_bytes)
+        is_stored = table.kind in STORED_KINDS
+        # The rows of the others change without the inventory's knowing.
+        version = table.data_version if is_stored else None
+        rows = table.row_count if is_stored else table.row_count or None
+        return TableData(table.name, rows, version, table.size_bytes, is_stored)
 
     def signature(self, *more: object) -> str:
         """Differs when the names, types or masks of the columns do, or anything in `more`."""
@@ -47,7 +70,11 @@ class Visitor(Protocol[Result]):
     def read(self, stop: Stop) -> Result | None:
         """Runs in a worker thread. None: the table needs no reading."""
 
-    def save(self, stop: Stop, result: Result) -> None: ...
+    def save(self, connection: sa.Connection, stop: Stop, result: Result) -> int:
+        """Gives the number of column profiles whose values it erased."""
+
+    def tell(self, stop: Stop, result: Result) -> None:
+        """Add what was saved to the report."""
 
 
 def reader_of(context: StageContext) -> DataReader:
@@ -57,18 +84,15 @@ def reader_of(context: StageContext) -> DataReader:
 
 
 def make_round(
-    context: StageContext,
-    tables: Sequence[KnownTable],
-    visitor: Visitor[Result],
-    budget_seconds: float,
+    context: StageContext, tables: Sequence[KnownTable], visitor: Visitor[Result]
 ) -> None:
     """Each table is saved as it finishes, so a run that is killed keeps what it did."""
     report, reader = context.report, reader_of(context)
-    deadline = time.monotonic() + budget_seconds
+    began = time.monotonic()
     with context.catalog.read() as connection:
         visits = last_visits(connection, report.stage, [table.id for table in tables])
     stalest_first = sorted(tables, key=lambda table: visits.get(table.id, _NEVER).visited_at)
-    stops = _stops(context, stalest_first, visits, deadline)
+    stops = _stops(context, stalest_first, visits, began)
     unchanged = []
     finished = failed = 0
     context.progress.begin("reading", "tables", len(tables))
@@ -86,7 +110,7 @@ def make_round(
             if result is None:
                 unchanged.append(stop.table.id)
             else:
-                visitor.save(stop, result)
+                _save(context, visitor, stop, result)
     finally:
         report.skipped["unchanged tables"] += len(unchanged)
         report.details["statements"] = reader.statements
@@ -95,7 +119,7 @@ def make_round(
     _note_visits(context, unchanged)
     if backlog := len(tables) - finished:
         report.warn(
-            f"stopped after {budget_seconds / 60:g} minutes with {backlog:,} tables left; "
+            f"stopped after {(time.monotonic() - began) / 60:.0f} minutes with {backlog:,} tables left; "
             "the next run begins with them"
         )
     if failed and failed == finished:
@@ -105,29 +129,50 @@ def make_round(
         )
 
 
+def _save(context: StageContext, visitor: Visitor[Result], stop: Stop, result: Result) -> None:
+    report, at = context.report, context.started_at
+    with context.catalog.write() as connection:
+        if not record_read(
+            connection, report.stage, stop.table.id, at, result.mark, anew=result.anew
+        ):
+            report.skipped["tables that a later run has read"] += 1
+            return
+        erased = visitor.save(connection, stop, result)
+    scrub(context, erased)
+    visitor.tell(stop, result)
+
+
 def _stops(
     context: StageContext,
     tables: Sequence[KnownTable],
     visits: Mapping[int, Visit],
-    deadline: float,
+    began: float,
 ) -> Iterator[Stop]:
-    for batch in batches(tables, _TABLES_LOADED):
+    """Each table has its own budget: it is not begun once the round has taken that long."""
+
+    def settings_of(table: KnownTable) -> TableSettings:
+        return context.job.discovery.settings_for(table.name)
+
+    def is_in_time(table: KnownTable) -> bool:
+        return (
+            table is tables[0] or time.monotonic() - began < 60 * settings_of(table).budget_minutes
+        )
+
+    for batch in batches(filter(is_in_time, tables), _TABLES_LOADED):
         with context.catalog.read() as connection:
             columns = columns_of(connection, [table.id for table in batch])
-        for table in batch:
+        for table in filter(is_in_time, batch):
             last = _NEVER if context.job.full_refresh else visits.get(table.id, _NEVER)
-            yield Stop(table, columns[table.id], last)
-            if time.monotonic() >= deadline:
-                return
+            yield Stop(table, columns[table.id], last, settings_of(table))
 
 
 def _in_parallel(
-    context: StageContext, read: Callable[[Stop], Result], stops: Iterable[Stop]
-) -> Iterator[tuple[Stop, Future[Result]]]:
+    context: StageContext, read: Callable[[Stop], Outcome], stops: Iterable[Stop]
+) -> Iterator[tuple[Stop, Future[Outcome]]]:
     """A stop is taken only when a thread is free, so none begins after the deadline."""
-    running: dict[Future[Result], Stop] = {}
+    running: dict[Future[Outcome], Stop] = {}
 
-    def finished() -> Iterator[tuple[Stop, Future[Result]]]:
+    def finished() -> Iterator[tuple[Stop, Future[Outcome]]]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             yield running.pop(future), future
 

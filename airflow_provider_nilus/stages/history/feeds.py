@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from airflow_provider_nilus.catalog.coverage import CoverageKey, covered_days, record_coverage
 from airflow_provider_nilus.catalog.retention import first_day_to_read
+from airflow_provider_nilus.catalog.rules import owed_since, settle_history
 from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.queries import DayCoverage, Extract, Feed, Window
 from airflow_provider_nilus.stages.context import StageContext
@@ -37,6 +38,11 @@ def read_feed(
     """
     job, report, progress = context.job, context.report, context.progress
     covered = covered_by(context, feed)
+    key = coverage_key(context, feed)
+    with context.catalog.read() as connection:
+        is_owed = owed_since(connection, key) is not None
+    if is_owed:  # for tables that the rules have let in, every covered day is still open
+        covered = [day._replace(closed=False) for day in covered]
     window = choose_window(context.started_at.date(), job.query_log_duration, covered)
     window = _within_retention(context, feed, window)
     parts = unsettled_parts(window, [] if job.full_refresh else covered)
@@ -68,8 +74,11 @@ def read_feed(
                 # Asked again, since another pipeline may have pruned what was just stored.
                 first_day = first_day_to_read(connection, context.service_id, feed)
                 kept = [coverage for coverage in days if coverage.day >= first_day]
-                record_coverage(connection, coverage_key(context, feed), kept)
+                record_coverage(connection, key, kept)
             newly_covered += kept
+    if is_owed and context.scope.only_tables is None:
+        with context.catalog.write() as connection:
+            settle_history(connection, key, context.started_at)
     return newly_covered
 
 

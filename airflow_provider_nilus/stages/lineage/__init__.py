@@ -16,10 +16,12 @@ from airflow_provider_nilus.stages.lineage.evidence import EvidenceStore
 from airflow_provider_nilus.stages.lineage.native import store_native_edges
 from airflow_provider_nilus.stages.lineage.queries import store_queries
 from airflow_provider_nilus.stages.lineage.views import trace_views
+from airflow_provider_nilus.stages.rules import record_rules
 
 
 def run(context: StageContext) -> None:
     source, report = context.source, context.report
+    record_rules(context)
     inventory = Inventory(context)
     outcomes = Outcomes(context, inventory)
     with Tracer(source.dialect, inventory.lookup, threads=context.job.threads) as tracer:

@@ -9,6 +9,7 @@ from airflow_provider_nilus.stages.metadata.definitions import without_personal_
 from airflow_provider_nilus.stages.metadata.drops import retire_missing
 from airflow_provider_nilus.stages.metadata.inference import prepare_inference
 from airflow_provider_nilus.stages.metadata.walk import Walk
+from airflow_provider_nilus.stages.rules import record_rules
 
 
 def run(context: StageContext) -> None:
@@ -20,6 +21,7 @@ def run(context: StageContext) -> None:
         writer.add(without_personal_values(listed, source.dialect))
     context.progress.begin("storing the last tables and looking for dropped ones")
     writer.finish(walk.looked_for_table)
+    record_rules(context, has_listed_all=context.scope.only_tables is None)
     for message in walk.idle_patterns():
         report.warn(message)
     # An empty listing is far more often a lost grant than an emptied source.

@@ -1,7 +1,9 @@
 """List what a source holds within a scope, and remember where the listing fell short."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from airflow_provider_nilus.model.errors import SourceError
@@ -31,6 +33,8 @@ class Walk:
     database_names: set[str] = field(default_factory=set)
     schema_names: set[str] = field(default_factory=set)
     table_names: set[str] = field(default_factory=set)
+    # For each level, what only a discovery rule leaves out, and why.
+    ruled_out: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     # Each is a table, or with an empty name a schema, or with an empty schema too a database.
     _unread: set[TableName] = field(default_factory=set)
     _unread_routines: set[TableName] = field(default_factory=set)
@@ -44,6 +48,7 @@ class Walk:
             self.database_names.add(as_written(database.database))
             if not self.scope.keeps_database(database.database):
                 self.report.skipped["filtered databases"] += 1
+                self._note_rule("database", database.database)
                 continue
             self.report.read["databases"] += 1
             place = f"database {self.report.read['databases']:,} of {kept:,}"
@@ -67,12 +72,14 @@ class Walk:
         # A run with a table pattern does not retire all of a container's children.
         if self.scope.only_tables is not None or not self.scope.keeps_database(name.database):
             return False
-        return (not name.schema or self.scope.schemas.keeps(name.schema)) and self._was_listed(name)
+        is_kept = not name.schema or self.scope.keeps_schema(name.database, name.schema)
+        return is_kept and self._was_listed(name)
 
     def left_out(self) -> dict[str, list[str]]:
         """For each level, the names that the scope does not keep."""
         return {
             level.noun: sorted(name for name in level.names if not level.keeps(name))
+            + [f"{name} ({why})" for name, why in sorted(self.ruled_out[level.noun].items())]
             for level in self._levels()
         }
 
@@ -94,6 +101,9 @@ class Walk:
                 f"correct the name, or grant {grants}"
             )
         noun, names, *_ = next(x for x in self._levels() if not self.report.read[f"{x.noun}s"])
+        if ruled_out := self.ruled_out[noun]:
+            name, why = min(ruled_out.items())
+            return f"the discovery rules leave no {noun} in scope; as for {name}, {why}"
         if names:
             narrowed = noun == "table" and self.scope.only_tables
             pattern = " or the run's table pattern" if narrowed else ""
@@ -103,8 +113,18 @@ class Walk:
             "or run with confirm_drops if all is really gone"
         )
 
+    @cached_property
+    def _unruled(self) -> Scope:
+        return replace(self.scope, rules=None)
+
+    def _note_rule(self, noun: str, *name: str) -> None:
+        if self.scope.rules is None or not (why := self.scope.rules.why_excluded(*name)):
+            return
+        if self._levels()[len(name) - 1].keeps(name[-1]):
+            self.ruled_out[noun][".".join(name)] = str(why)
+
     def _levels(self) -> tuple[_Level, ...]:
-        scope = self.scope
+        scope = self._unruled
         return (
             _Level("database", self.database_names, scope.databases, scope.keeps_database),
             _Level("schema", self.schema_names, scope.schemas, scope.schemas.keeps),
@@ -114,7 +134,9 @@ class Walk:
     def _contents(self, database: str) -> Iterator[Listed]:
         schemas = self.inventory.list_schemas(database)
         self.schema_names.update(schema.schema for schema in schemas)
-        kept = [schema for schema in schemas if self.scope.schemas.keeps(schema.schema)]
+        kept = [schema for schema in schemas if self.scope.keeps_schema(database, schema.schema)]
+        for schema in schemas:
+            self._note_rule("schema", database, schema.schema)
         self.report.read["schemas"] += len(kept)
         self.report.skipped["filtered schemas"] += len(schemas) - len(kept)
         if not kept:
@@ -136,17 +158,18 @@ class Walk:
                 case Notice():
                     self.report.warn(found.message)
 
-    def _keeps_table(self, name: str) -> bool:
-        self.table_names.add(name)
-        kept = self.scope.keeps_table_name(name)
+    def _keeps_table(self, name: TableName) -> bool:
+        self.table_names.add(name.name)
+        kept = self.scope.keeps(name)
         self.report.skipped["filtered tables"] += not kept
+        self._note_rule("table", *name)
         return kept
 
     def _note_gap(self, database: str, gap: Gap) -> None:
         name = TableName(database, gap.schema, gap.table or "")
         if gap.nested:
             self._unread_inside.add(name)
-            if self.scope.schemas.keeps(gap.schema):
+            if self.scope.keeps_schema(database, gap.schema):
                 self.report.fail(f"schemas in {name}", gap.cause)
             return
         (self._unread_routines if gap.routines else self._unread).add(name)

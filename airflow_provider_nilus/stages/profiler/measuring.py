@@ -8,6 +8,7 @@ from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.errors import SourceError
 from airflow_provider_nilus.model.inventory import Column
 from airflow_provider_nilus.model.profiles import (
+    EXACT_ROWS,
     LEAST_OCCURRENCES,
     Accuracy,
     Aggregate,
@@ -105,7 +106,9 @@ class Measuring:
         data = self.data._replace(rows=scan.rows)
         sparse = [c for c in sampled if _is_sparse(self._measures[c.name], scan.rows)]
         try:
-            values = self.reader.read_values(data, sampled, _ROWS_CHECKED, counted, sparse)
+            values = self.reader.read_values(
+                data, sampled, _ROWS_CHECKED, counted, sparse, min(self.sample_rows, EXACT_ROWS)
+            )
         except SourceError as error:
             self.is_checked = False
             self.failures |= {column.name: error for column in sampled}

@@ -17,6 +17,7 @@ from airflow_provider_nilus.stages.history.feeds import NO_HISTORY, read_feed
 from airflow_provider_nilus.stages.history.inventory import Inventory
 from airflow_provider_nilus.stages.history.outcomes import Outcomes
 from airflow_provider_nilus.stages.history.tasks import TaskTally
+from airflow_provider_nilus.stages.rules import record_rules
 from airflow_provider_nilus.stages.usage.day import DayTally
 from airflow_provider_nilus.stages.usage.footprints import Access, Footprint, Footprints
 from airflow_provider_nilus.stages.usage.uses import UseTally
@@ -54,6 +55,7 @@ def run(context: StageContext) -> None:
     source, report = context.source, context.report
     if source.history is None:
         raise SettingsError(f"usage cannot be counted, as {NO_HISTORY}, or set mode: shallow")
+    record_rules(context)
     inventory = Inventory(context)
     outcomes = Outcomes(context, inventory)
     watch = Watch(context, inventory)

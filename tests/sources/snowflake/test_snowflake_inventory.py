@@ -185,7 +185,7 @@ def test_too_much_data_is_read_in_parts(snow, read):
 def test_a_narrow_filter_asks_only_for_its_tables(snow, read):
     snow.account.declare_many(*SALES, 50, 4)
     snow.account.most_rows = 50
-    assert len(read(keeps="T000007".__eq__)["T000007"].columns) == 4
+    assert len(read(keeps=lambda table: table.name == "T000007")["T000007"].columns) == 4
     assert not snow.server.errors
 
 

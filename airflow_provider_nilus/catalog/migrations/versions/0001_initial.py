@@ -119,6 +119,14 @@ def upgrade() -> None:
     )
     op.create_index("ix_events_pipeline_id", "events", ["pipeline_id"])
     op.create_table(
+        "owed_history",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("feed", sa.Text, nullable=False),
+        sa.Column("since", sa.DateTime, nullable=False),
+        _belongs("pipeline_id", "pipelines", "fk_owed_history_pipeline_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", "feed", name="pk_owed_history"),
+    )
+    op.create_table(
         "publications",
         sa.Column("service_id", ID, nullable=False),
         sa.Column("receiver", sa.Text),
@@ -138,6 +146,22 @@ def upgrade() -> None:
         sa.Column("pruned_on", sa.Date, nullable=False),
         _belongs("service_id", "services", "fk_retention_service_id"),
         sa.PrimaryKeyConstraint("service_id", name="pk_retention"),
+    )
+    op.create_table(
+        "rule_outcomes",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        sa.Column("exclusion", sa.Text),
+        sa.Column("settings", sa.JSON),
+        _belongs("pipeline_id", "pipelines", "fk_rule_outcomes_pipeline_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", "outcome", name="pk_rule_outcomes"),
+    )
+    op.create_table(
+        "ruled_pipelines",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("filters", sa.Text, nullable=False),
+        _belongs("pipeline_id", "pipelines", "fk_ruled_pipelines_pipeline_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", name="pk_ruled_pipelines"),
     )
     op.create_table(
         "shape_texts",
@@ -384,6 +408,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("table_id", name="pk_table_descriptions"),
     )
     op.create_table(
+        "table_outcomes",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("table_id", ID, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        _belongs("pipeline_id", "pipelines", "fk_table_outcomes_pipeline_id"),
+        _belongs("table_id", "entities", "fk_table_outcomes_table_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", "table_id", name="pk_table_outcomes"),
+    )
+    op.create_index("ix_table_outcomes_table_id", "table_outcomes", ["table_id"])
+    op.create_table(
         "table_profiles",
         sa.Column("id", ID, nullable=False),
         sa.Column("table_id", ID, nullable=False),
@@ -473,6 +507,7 @@ def upgrade() -> None:
         sa.Column("visited_at", sa.DateTime, nullable=False),
         sa.Column("read_at", sa.DateTime),
         sa.Column("signature", sa.Text),
+        sa.Column("settings", sa.JSON),
         _belongs("table_id", "entities", "fk_visits_table_id"),
         sa.PrimaryKeyConstraint("table_id", "stage", name="pk_visits"),
     )
