@@ -31,6 +31,16 @@ class DirectEdge(NamedTuple):
 
 def direct_edges_from(connection: sa.Connection, column_ids: Iterable[int]) -> list[DirectEdge]:
     """The live edges out of these columns into listed columns, in a stable order."""
+    return _direct_edges(connection, _from, column_ids)
+
+
+def direct_edges_into(connection: sa.Connection, column_ids: Iterable[int]) -> list[DirectEdge]:
+    return _direct_edges(connection, _to, column_ids)
+
+
+def _direct_edges(
+    connection: sa.Connection, end: sa.FromClause, column_ids: Iterable[int]
+) -> list[DirectEdge]:
     query = (
         live_edges(
             _from.c.id.label("from_id"),
@@ -58,5 +68,5 @@ def direct_edges_from(connection: sa.Connection, column_ids: Iterable[int]) -> l
             row.expression,
             row.keeps_value,
         )
-        for row in select_in(connection, query, _from.c.id, sorted(column_ids))
+        for row in select_in(connection, query, end.c.id, sorted(column_ids))
     ]

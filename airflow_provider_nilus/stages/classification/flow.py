@@ -101,7 +101,7 @@ def _flow(
     inherited: dict[int, list[Finding]] = defaultdict(list)
     while frontier:
         reached: dict[int, list[_Carried]] = defaultdict(list)
-        for edge in _best_told(edges_from(frontier)):
+        for edge in best_told(edges_from(frontier)):
             for tag in frontier[edge.source_id]:
                 path = _path_after(edge, tag.path)
                 key = edge.target_id
@@ -115,7 +115,7 @@ def _flow(
     return inherited
 
 
-def _best_told(edges: Sequence[DirectEdge]) -> Iterator[DirectEdge]:
+def best_told(edges: Sequence[DirectEdge]) -> Iterator[DirectEdge]:
     """A vendor's own lineage does not say what was done to a value; a kept name suggests a copy."""
     parsed = {(e.source_id, e.target_id) for e in edges if e.origin is not Origin.NATIVE}
     for edge in edges:

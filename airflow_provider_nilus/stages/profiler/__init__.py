@@ -21,7 +21,8 @@ from airflow_provider_nilus.stages.data.erasure import erase_source_tagged
 from airflow_provider_nilus.stages.data.rounds import Stop, make_round, reader_of
 from airflow_provider_nilus.stages.plugins import report_failures
 from airflow_provider_nilus.stages.profiler.changes import sharp_changes
-from airflow_provider_nilus.stages.profiler.groups import Metrics
+from airflow_provider_nilus.stages.profiler.copies import untagged_copies
+from airflow_provider_nilus.stages.profiler.groups import Metrics, forget_unmeasured
 from airflow_provider_nilus.stages.profiler.measuring import Measuring
 from airflow_provider_nilus.stages.profiler.privacy import known_reason
 from airflow_provider_nilus.stages.rules import record_rules
@@ -36,6 +37,7 @@ def run(context: StageContext) -> None:
     if not tables:
         report.warn("nothing to profile: the scope has only views and external tables")
     erase_source_tagged(context)
+    forget_unmeasured(context, tables)
     make_round(context, tables, _Profiler(context))
 
 
@@ -61,13 +63,15 @@ class _Profiler:
             tagged = effective_tags(connection, [table.id])
             rejected = rejected_labels(connection, [table.id])
         withheld = {c.id: why for c in stop.columns if (why := known_reason(table, c, tagged))}
+        copies = untagged_copies(self.context, stop)
+        withheld = dict.fromkeys(copies, Withheld.DETECTOR) | withheld
         data = reader.inspect(stop.data)
         # What a sample comes to counts, not how it is written: a small table is read whole anyway.
         size = sample if data.rows is None else min(sample_size(sample, data.rows), data.rows)
         mark = Mark(
             data.version and stop.signature(data.version, sorted(rejected)),
             self.context.job.pipeline,
-            digest(metrics.signature, size),
+            digest(metrics.signature, size, copies),
         )
         if previous and stop.last.serves(mark):
             # A column whose tag has gone gets its figures back, though its rows are the same.

@@ -59,15 +59,15 @@ class Guard:
         texts = list(dict.fromkeys(t for measure in revealing for t in _texts(measure.value)))
         if texts and not sample:
             return Withheld.UNCHECKED
-        findings = self._findings(table.name.name, known.column, sample, texts)
+        findings = self.findings(table.name.name, known.column, sample, texts)
         if any((known.id, finding.label) not in rejected for finding in findings):
             return Withheld.DETECTOR
         if any(map(looks_sensitive, texts)):
             return Withheld.DETECTOR
         return Withheld.UNCHECKED if self.failures and texts else None
 
-    def _findings(
-        self, table: str, column: Column, sample: Sequence[str], texts: Sequence[str]
+    def findings(
+        self, table: str, column: Column, sample: Sequence[str] = (), texts: Sequence[str] = ()
     ) -> Iterator[Finding]:
         yield from classify(table, column, sample, WARY_DETECTORS)
         # One at a time, or a label that a person rejected could outscore one that holds.
