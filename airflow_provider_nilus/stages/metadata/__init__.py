@@ -29,7 +29,8 @@ def run(context: StageContext) -> None:
         retire_missing(survey, walk, report, confirmed=context.job.confirm_drops)
     if not report.read["tables"] and not report.written["dropped tables"]:
         raise NothingDoneError(walk.why_nothing())
-    survey.finish()
+    if context.scope.only_tables is None:  # or the first whole run would call all others added
+        survey.finish()
     context.progress.begin("looking for likely foreign keys")
     prepare_inference(context)
     context.progress.begin("pruning old history")
