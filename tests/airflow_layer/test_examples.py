@@ -18,6 +18,8 @@ from tests.support.receiver import running_receiver
 from tests.support.shop import fill_shop
 from tests.support.systems import SECRET
 
+pytestmark = pytest.mark.long
+
 EXAMPLES = Path(__file__).parents[1] / "resource/examples"
 
 

@@ -18,6 +18,8 @@ from tests.support.airflow_site import AirflowTab, airflow_with_the_demo, token_
 from tests.support.browser import watched_page
 from tests.web import in_browser
 
+pytestmark = pytest.mark.long
+
 PREFIX = "/team/airflow"
 DARK = re.compile(r"\bdark\b")
 
@@ -197,6 +199,7 @@ def test_the_navigation_entry_opens_the_catalog_in_airflows_theme(tab):
 def test_the_browsers_address_leads_back_to_the_same_view(tab, start, path):
     tab.page.goto(tab.url + start)
     frame = tab.frame(path)
+    frame.get_by_role("link", name="Sources", exact=True).click()
     frame.get_by_role("link", name="Runs", exact=True).click()
     tab.frame("/runs").get_by_label("Stage").select_option("usage")
     tab.page.wait_for_url(re.compile(r"runs\?stage=usage$"))

@@ -14,7 +14,7 @@ def test_a_column_lights_its_path_and_an_edge_shows_its_sql(tab):
     before = contact.bounding_box()
     contact.click()
     expect(contact).to_have_attribute("aria-current", "true")
-    expect(frame.locator(".edge.lit")).to_have_count(3)
+    expect(frame.locator(".edge.lit")).to_have_count(4)
     assert abs(contact.bounding_box()["y"] - before["y"]) < 2
     assert "column=contact" in tab.page.url
 
@@ -35,7 +35,7 @@ def test_a_column_lights_its_path_and_an_edge_shows_its_sql(tab):
     tab.page.keyboard.press("Escape")
     expect(frame.locator(".edge.lit")).to_have_count(0)
     contact.press("Enter")
-    expect(frame.locator(".edge.lit")).to_have_count(3)
+    expect(frame.locator(".edge.lit")).to_have_count(4)
     expect(contact).to_be_focused()
     frame.locator(".edge-list summary").press("Enter")
     frame.get_by_role("link", name="Show the SQL").first.press("Enter")
