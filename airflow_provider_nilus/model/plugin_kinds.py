@@ -139,7 +139,7 @@ def _built_in() -> dict[str, Kind]:
         role, params = Role(table["role"]), table.get("params", {})
         if role is not Role.CATALOG:
             params |= {key: shared[key] for key in COLUMN_CHOICE}
-        typed = {
+        typed: dict[str, Any] = {
             "role": role,
             "params": {key: param(key, given) for key, given in params.items()},
             "needs_one_of": tuple(table.get("needs_one_of", ())),

@@ -265,6 +265,7 @@ def test_an_unfit_plugin_is_told_why(staff, install, uses, params, cause):
     assert cause in failure.cause
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("at", ["import", "construction", "call"])
 @pytest.mark.parametrize("stage", ["classification", "profiler"])
 def test_a_failing_plugin_costs_only_itself(staff, install, monkeypatch, stage, at):
