@@ -5,6 +5,7 @@ import sys
 
 NAMES = (
     "dag_loading",
+    "discovery_rules",
     "snowflake_inventory",
     "iceberg_inventory",
     "lineage_accuracy",
