@@ -49,9 +49,7 @@ class PluginLists:
         changes = []
         for entry, at in self._each_once(entries, keys):
             if entry.uses:
-                fix = (
-                    "add it to discovery.baseline.plugins with active: false, and activate it here"
-                )
+                fix = "add it to discovery.baseline.plugins as inactive, and activate it here"
                 self._report((*at, "uses"), "a rule cannot add a plugin", fix)
             elif self._is_known(entry.name, (*at, "name")):
                 if entry.active is None and not entry.params:
@@ -83,13 +81,13 @@ class PluginLists:
 
     def _is_known(self, name: str, keys: KeyPath) -> bool:
         if name not in self._known and name not in self._refused:
-            fix = self._near(name) or "add it to discovery.baseline.plugins first"
+            fix = self._near(name, "add it to discovery.baseline.plugins first")
             self._report(keys, f"the baseline has no plugin {shown(name)}", fix)
         return name in self._known
 
-    def _near(self, name: str) -> str | None:
+    def _near(self, name: str, otherwise: str) -> str:
         near = closest(name, self._known)
-        return near and f'did you mean "{near}"?'
+        return f'did you mean "{near}"? If not, {otherwise}' if near else otherwise
 
     def _original(self, entry: PluginSection, at: KeyPath) -> Plugin | None:
         """The plugin that an entry of the baseline changes or copies."""
@@ -106,7 +104,7 @@ class PluginLists:
         if original:
             self._report((*at, "name"), f"{shown(name)} cannot name a plugin", f"use {LABEL_RULE}")
         elif not entry.uses:
-            fix = self._near(name) or "to add one, say what it uses, as in uses: pattern"
+            fix = self._near(name, "say what a new one uses, as in uses: pattern")
             self._report((*at, "name"), f"there is no plugin {shown(name)}", fix)
         elif uses not in self._refused:
             what = f"{shown(uses)} is not built in, installed or listed above"

@@ -12,7 +12,7 @@ from airflow_provider_nilus.resource import values
 from airflow_provider_nilus.resource.models import Section
 from airflow_provider_nilus.resource.values import InvalidValueError, choice, whole_number
 
-MAX_SAMPLE_ROWS = 1_000_000
+MAX_SAMPLE_ROWS = 10**12
 MAX_BUDGET_MINUTES = 7 * 24 * 60
 MAX_NAME_LENGTH = 255
 
@@ -138,8 +138,9 @@ class RuleSection(_SnakeCase):
     @classmethod
     def _leave_out_empty_keys(cls, data: Any) -> Any:
         """Not here: a key left blank would widen the rule, or turn an override into a filter."""
-        if isinstance(data, dict) and data.get("override", True) is None:
-            return {**data, "override": {}}
+        if isinstance(data, dict) and None in data.values():
+            blanks: dict[str, Any] = {"override": {}, "filter": ""}
+            return {k: blanks.get(k) if v is None else v for k, v in data.items()}
         return data
 
 
