@@ -118,8 +118,9 @@ def make_round(
         report.details["backlog"] = len(tables) - finished
     _note_visits(context, unchanged)
     if backlog := len(tables) - finished:
+        minutes = (time.monotonic() - began) / 60
         report.warn(
-            f"stopped after {(time.monotonic() - began) / 60:.0f} minutes with {backlog:,} tables left; "
+            f"stopped after {minutes:.0f} minutes with {backlog:,} tables left; "
             "the next run begins with them"
         )
     if failed and failed == finished:

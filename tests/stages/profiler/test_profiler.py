@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,10 +7,12 @@ import time_machine
 from airflow_provider_nilus.catalog.opening import open_catalog
 from airflow_provider_nilus.catalog.profiles import add_profile
 from airflow_provider_nilus.catalog.tables.profiles import table_profiles
+from airflow_provider_nilus.model.discovery import Discovery, Override, PluginChange, Sample
 from airflow_provider_nilus.model.errors import NothingDoneError
+from airflow_provider_nilus.model.plugin_kinds import Role
 from airflow_provider_nilus.model.profiles import TableProfile
 from airflow_provider_nilus.sources.duckdb.data import DuckDbData
-from airflow_provider_nilus.stages import profiler
+from airflow_provider_nilus.stages.plugins import of_role
 from tests.support.rows import profiles, table_ids
 
 pytestmark = pytest.mark.both_catalogs
@@ -31,11 +32,8 @@ def profile(warehouse, *statements, **settings):
     return warehouse.run("profiler", **settings)
 
 
-@pytest.fixture
-def tune(monkeypatch):
-    return lambda **changes: monkeypatch.setattr(
-        profiler, "BASELINE", replace(profiler.Settings(), **changes)
-    )
+def tuned(**changes):
+    return Discovery("test", baseline=Override(**changes))
 
 
 def test_a_table_is_profiled_exactly_in_two_statements(warehouse):
@@ -135,10 +133,14 @@ def test_the_stage_fails_when_every_table_does(warehouse):
         warehouse.run("profiler")
 
 
-def test_large_tables_are_estimated_and_larger_ones_sampled(warehouse, tune):
-    tune(sample_rows=150_000)
+def test_large_tables_are_estimated_and_larger_ones_sampled(warehouse):
     rows = "SELECT range AS id, nullif(range % 4, 0) AS n FROM range"
-    profile(warehouse, f"CREATE TABLE mid AS {rows}(120000)", f"CREATE TABLE big AS {rows}(600000)")
+    profile(
+        warehouse,
+        f"CREATE TABLE mid AS {rows}(120000)",
+        f"CREATE TABLE big AS {rows}(600000)",
+        discovery=tuned(sample=Sample(rows=150_000)),
+    )
 
     found = profiles(warehouse)
     assert found["mid.n"]["null_count"] == 30_000
@@ -161,24 +163,29 @@ def test_a_very_wide_table_is_split(warehouse):
     assert [column["max"] for column in profiles(warehouse).values()] == list(range(300))
 
 
-def test_groups_that_are_off_cost_nothing(warehouse, tune):
-    tune(groups=tuple(group for group in profiler.BASELINE.groups if group.name == "nulls"))
+def test_groups_that_are_off_cost_nothing(warehouse):
+    groups = [p.name for p, _ in of_role(Discovery().baseline_settings.plugins, Role.METRICS)]
 
-    assert profile(warehouse, ORDERS).details["statements"] == 1
+    def only(*names):
+        return tuned(plugins=tuple(PluginChange(name, name in names) for name in groups))
+
+    assert profile(warehouse, ORDERS, discovery=only()).details["statements"] == 0
+    assert profile(warehouse, discovery=only("nulls")).details["statements"] == 1
     assert profiles(warehouse)["orders.id"]["accuracy"] == {"null_count": "exact"}
-    tune()
     assert profile(warehouse).read["tables"] == 1
 
 
-def test_a_run_out_of_time_leaves_a_backlog_that_the_next_begins_with(warehouse, tune):
-    tune(budget_seconds=0)
+def test_a_run_out_of_time_leaves_a_backlog_that_the_next_begins_with(warehouse):
+    hurried = tuned(budget_minutes=1e-9)
 
-    report = profile(warehouse, *(f"CREATE TABLE {name} AS SELECT 1 AS n" for name in "abc"))
+    report = profile(
+        warehouse, *(f"CREATE TABLE {name} AS SELECT 1 AS n" for name in "abc"), discovery=hurried
+    )
 
     assert report.details["backlog"] == 2
     assert "2 tables left" in report.warnings[0]
     for done in 2, 3:
-        warehouse.run("profiler")
+        warehouse.run("profiler", discovery=hurried)
         assert len(profiles(warehouse)) == done
 
 
