@@ -12,9 +12,14 @@ from airflow_provider_nilus.catalog.bulk import select_in, upsert
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.deleting import with_key
 from airflow_provider_nilus.catalog.lookup import KnownTable
-from airflow_provider_nilus.catalog.tables.inference import inference_plugins, key_candidates
+from airflow_provider_nilus.catalog.tables.inference import (
+    inference_inputs,
+    inference_plugins,
+    key_candidates,
+)
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.model.batches import batches
+from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.inference import Enumerations, ForeignKeys
 from airflow_provider_nilus.model.inventory import TableKind, TypeFamily
 from airflow_provider_nilus.model.key_names import Candidate, NamedColumn, NamedTable
@@ -51,9 +56,25 @@ def replace_plans(
     pipeline_id: int,
     plans: Mapping[int, Plan],
     candidates: Iterable[tuple[str, Candidate]],
+    *,
+    afresh: bool,
 ) -> None:
-    """Make these all that the pipeline has in the source. Only differences are written."""
+    """Make these all that the pipeline has in the source. Only differences are written.
+
+    `candidates` is not even started if neither the tables nor their plans have changed.
+    """
     in_service = entities.c.service_id == service_id
+    ours = {"pipeline_id": pipeline_id, "service_id": service_id}
+    rows = {(key, pipeline_id, _encode(plan)) for key, plan in plans.items() if any(plan)}
+    planned = sa.select(inference_plugins).filter_by(pipeline_id=pipeline_id).join(entities)
+    planned = planned.where(in_service)
+    with catalog.read() as connection:
+        inputs = _digest_of(connection, plans)
+        last = connection.scalar(sa.select(inference_inputs.c.digest).filter_by(**ours))
+        if not afresh and last == inputs and rows == set(map(tuple, connection.execute(planned))):
+            return
+    with catalog.write() as connection:
+        connection.execute(inference_inputs.delete().filter_by(**ours))
     stored = sa.select(key_candidates).filter_by(pipeline_id=pipeline_id)
     stored = stored.join(columns, columns.c.id == key_candidates.c.column_id).join(entities)
     wanted = (
@@ -61,9 +82,9 @@ def replace_plans(
         for plugin, found in candidates
     )
     _replace(catalog, key_candidates, stored.where(in_service), set(wanted))
-    stored = sa.select(inference_plugins).filter_by(pipeline_id=pipeline_id).join(entities)
-    rows = {(key, pipeline_id, _encode(plan)) for key, plan in plans.items() if any(plan)}
-    _replace(catalog, inference_plugins, stored.where(in_service), rows)
+    _replace(catalog, inference_plugins, planned, rows)
+    with catalog.write() as connection:
+        upsert(connection, inference_inputs, [{**ours, "digest": inputs}], list(ours))
 
 
 def plans_of(
@@ -74,6 +95,15 @@ def plans_of(
     query = query.order_by(inference_plugins.c.pipeline_id)
     for table_id, pipeline_id, text in select_in(connection, query, entities.c.id, table_ids):
         yield table_id, pipeline_id, _decode(text)
+
+
+def _digest_of(connection: sa.Connection, table_ids: Iterable[int]) -> str:
+    query = sa.select(
+        *entities.c["id", "database", "schema", "name", "kind", "columns_digest"],
+        sa.cast(entities.c.primary_key, sa.Text),
+    )
+    rows = select_in(connection, query.order_by(entities.c.id), entities.c.id, table_ids)
+    return digest([digest(list(map(tuple, batch))) for batch in batches(rows)])
 
 
 def _replace(

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.tables.base import TEXT, metadata, reference
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
-from airflow_provider_nilus.catalog.tables.runs import pipelines
+from airflow_provider_nilus.catalog.tables.runs import pipelines, services
 
 inference_plugins = sa.Table(
     "inference_plugins",
@@ -27,4 +27,13 @@ key_candidates = sa.Table(
     reference("target_column_id", columns.name, index=True),
     sa.Column("score", sa.Double, nullable=False),  # of the names alone
     sa.Column("reason", TEXT, nullable=False),
+)
+
+# Present only while the two tables above hold all that comes of these inputs.
+inference_inputs = sa.Table(
+    "inference_inputs",
+    metadata,
+    reference("pipeline_id", pipelines.name, primary_key=True),
+    reference("service_id", services.name, primary_key=True),
+    sa.Column("digest", TEXT, nullable=False),
 )

@@ -29,7 +29,14 @@ def prepare_inference(context: StageContext) -> None:
             made[id(settings)] = settings, _plan(settings, context.report)
         plans[table.id] = made[id(settings)][1]
     candidates = _candidates(context, tables, plans)
-    replace_plans(context.catalog, context.service_id, context.pipeline_id, plans, candidates)
+    replace_plans(
+        context.catalog,
+        context.service_id,
+        context.pipeline_id,
+        plans,
+        candidates,
+        afresh=context.job.full_refresh,
+    )
 
 
 def _plan(settings: TableSettings, report: Report) -> Plan:

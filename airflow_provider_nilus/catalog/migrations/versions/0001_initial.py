@@ -119,6 +119,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_events_pipeline_id", "events", ["pipeline_id"])
     op.create_table(
+        "inference_inputs",
+        sa.Column("pipeline_id", ID, nullable=False),
+        sa.Column("service_id", ID, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        _belongs("pipeline_id", "pipelines", "fk_inference_inputs_pipeline_id"),
+        _belongs("service_id", "services", "fk_inference_inputs_service_id"),
+        sa.PrimaryKeyConstraint("pipeline_id", "service_id", name="pk_inference_inputs"),
+    )
+    op.create_table(
         "owed_history",
         sa.Column("pipeline_id", ID, nullable=False),
         sa.Column("feed", sa.Text, nullable=False),
