@@ -14,7 +14,12 @@ RUN_RECORDS = {"stage_runs"}
 # Ids that no foreign key declares.
 ENTITY_LISTS = {("pii_findings", "named_tables")}
 # Digests over ids, which differ from one catalog to the next. Only their presence is kept.
-ID_DIGESTS = {("table_usage", "digest"), ("visits", "signature"), ("visits", "settings")}
+ID_DIGESTS = {
+    ("inference_inputs", "digest"),
+    ("table_usage", "digest"),
+    ("visits", "signature"),
+    ("visits", "settings"),
+}
 
 
 def contents(catalog_url, without=()):
