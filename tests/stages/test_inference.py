@@ -83,6 +83,20 @@ def test_a_profile_can_refute_a_name(shop, change):
     assert keys(shop) == {}
 
 
+def test_keys_follow_changes_to_either_table(shop):
+    shop.run()
+    shop.run()
+    assert list(keys(shop)) == ["shop_id"]
+
+    shop.execute("ALTER TABLE orders RENAME seller TO seller_shop_id")
+    shop.run()
+    assert list(keys(shop)) == ["shop_id", "seller_shop_id"]
+
+    shop.execute("ALTER TABLE shops RENAME TO outlets")
+    shop.run()
+    assert keys(shop) == {}
+
+
 def test_a_declared_key_is_not_repeated(warehouse):
     warehouse.execute(
         "CREATE TABLE shops (id INT PRIMARY KEY)",
