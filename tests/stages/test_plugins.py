@@ -7,9 +7,12 @@ from textwrap import dedent
 
 import pytest
 
+from airflow_provider_nilus.catalog.tables.events import pii_arrivals
 from airflow_provider_nilus.model.discovery import Discovery, Override, PluginChange
 from airflow_provider_nilus.model.plugin_kinds import Role, baseline_kinds, kind_of
+from airflow_provider_nilus.model.publishing import Namespaces
 from airflow_provider_nilus.model.tags import Decision
+from airflow_provider_nilus.services.openlineage.events import export_events
 from tests.support.catalogs import stored_bytes
 from tests.support.pages import client_for
 from tests.support.rows import give_verdict, profiles
@@ -116,6 +119,7 @@ def install(tmp_path, monkeypatch):
     return install
 
 
+@pytest.mark.both_catalogs
 def test_a_projects_label_reaches_every_reader(staff):
     staff.execute("CREATE TABLE copied AS SELECT ref AS r FROM staff WHERE n < 0")
     for stage in "metadata", "lineage", "classification":
@@ -126,6 +130,9 @@ def test_a_projects_label_reaches_every_reader(staff):
         "copied.r": "employee_id",
         "staff.c1": "email",
     }
+    published = json.dumps(list(export_events(staff.catalog_url, Namespaces())))
+    assert published.count('"value": "employee_id"') == 2
+    assert len(staff.rows(pii_arrivals.select().filter_by(label="employee_id"))) == 2
     with client_for(staff.catalog_url) as client:
 
         def items(path):
