@@ -80,10 +80,13 @@ def test_validate_warns_of_a_rule_for_what_stays_excluded(tmp_path, crm):
     assert ":5:5: warning: *.hr.pay stays excluded: rule 1 (line 4)" in result.stdout
 
 
-def test_run_obeys_the_rules(tmp_path, crm, monkeypatch):
+def test_run_obeys_the_rules_and_reports_a_misspelt_name(tmp_path, crm, monkeypatch):
     monkeypatch.setenv("AIRFLOW__NILUS__CATALOG_URL", f"sqlite:///{tmp_path}/catalog.db")
     with duckdb.connect(crm.with_name("shop.duckdb")) as shop:
         shop.execute("CREATE TABLE orders (id INT); CREATE TABLE notes (id INT)")
-    assert nilus("run", crm, "--stage", "metadata").exit_code == 0
+    write_rules(tmp_path, NEVER, NEVER.replace("notes", "ordres"))
+    result = nilus("run", crm, "--stage", "metadata")
+    assert result.exit_code == 0 and result.stdout.count("was not listed") == 1
+    assert "rule 2 (line 5) names a table that was not listed: ordres" in result.stdout
     exported = nilus("export").stdout
     assert '"orders"' in exported and '"notes"' not in exported

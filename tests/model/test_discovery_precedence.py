@@ -21,7 +21,7 @@ from airflow_provider_nilus.model.inventory import TableName
 
 # Any two of the patterns that share a name share one of these, and one that no other is in full.
 NAMES = ("ab", "Axb", "ax", "xb", "x", "abx", "abxb", "cxb", "cx")
-PATTERNS = ("*", "a*", "*B", "c*", "aB*", "AB", "x")
+PATTERNS = ("*", "a*", "*B", "c*", "aB*", "AB", "x", "*x*")
 TABLES = [TableName(*parts) for parts in product(("ab", "x"), NAMES[:5], NAMES[:6])]
 BASELINE = Override(Sample(percent=10), plugins=(PluginChange("age", False),))
 

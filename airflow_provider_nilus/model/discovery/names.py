@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 
 ANY = "*"
 _IN_FULL = 10**9  # more than any pattern's count of characters
@@ -57,23 +57,28 @@ class NameIndex:
         for place, patterns in enumerate(lists):
             for pattern in patterns:
                 self.masks[pattern] = self.masks.get(pattern, 0) | 1 << place
-        # Wildcards go by their fixed start or end, whichever is longer.
+        # Wildcards go by their fixed start or end, or lacking both, by their longest inner part.
         self._by_cut: dict[tuple[int, int | None], dict[str, list[str]]] = {}
-        for pattern in self.masks:
-            if ANY in pattern:
-                start, end = pattern.partition(ANY)[0], pattern.rpartition(ANY)[2]
-                text = max(start, end, key=len)
+        self._by_length: dict[int, dict[str, list[str]]] = {}
+        for pattern in filter(lambda each: ANY in each, self.masks):
+            start, *inner, end = pattern.split(ANY)
+            if (text := max(start, end, key=len)) or not any(inner):
                 cut = (0, len(text)) if text == start else (-len(text), None)
-                self._by_cut.setdefault(cut, {}).setdefault(text, []).append(pattern)
+                by_text = self._by_cut.setdefault(cut, {})
+            else:
+                text = max(inner, key=len)
+                by_text = self._by_length.setdefault(len(text), {})
+            by_text.setdefault(text, []).append(pattern)
 
     def patterns_for(self, name: str, among: int = -1) -> tuple[str, ...]:
-        masks = self.masks
-        found = [name] if masks.get(name, 0) & among else []
+        """Those that it fits, of the lists in the mask `among`."""
+        likely = [name] if name in self.masks else []
         for (start, stop), by_text in self._by_cut.items():
-            for pattern in by_text.get(name[start:stop], ()):
-                if masks[pattern] & among and (pattern == ANY or fits(pattern, name)):
-                    found.append(pattern)
-        return tuple(found)
+            likely += by_text.get(name[start:stop], ())
+        for length, by_text in self._by_length.items():
+            for start in range(len(name) - length + 1):
+                likely += by_text.get(name[start : start + length], ())
+        return tuple(each for each in likely if self.masks[each] & among and fits(each, name))
 
     def mask_of(self, patterns: Iterable[str]) -> int:
         mask = 0
@@ -95,8 +100,9 @@ class NameIndex:
         for patterns in by_weight.values():
             starts = _prefix_kin([pattern.partition(ANY)[0] for pattern in patterns])
             ends = _prefix_kin([pattern.rpartition(ANY)[2][::-1] for pattern in patterns])
-            for pattern, start, end in zip(patterns, starts, ends, strict=True):
-                tied[pattern] = self.mask_of(patterns[place] for place in places(start & end))
+            kin = list(map(and_, starts, ends))
+            lists = {each: self.mask_of(patterns[n] for n in places(each)) for each in set(kin)}
+            tied |= {pattern: lists[each] for pattern, each in zip(patterns, kin, strict=True)}
         return [reduce(or_, (tied[pattern] for pattern in each)) for each in self._lists]
 
 
