@@ -67,13 +67,25 @@ def sighted_tables(
     connection: sa.Connection, service_id: int, pipeline_id: int
 ) -> list[KnownTable]:
     """The live tables and views that the pipeline saw when it last looked for them."""
-    query = _TABLES.join_from(entities, sightings).where(
+    query = _sighted(service_id, pipeline_id).order_by(entities.c.id)
+    return [known_table(row) for row in connection.execute(query)]
+
+
+def sighted_names(
+    connection: sa.Connection, service_id: int, pipeline_id: int
+) -> dict[int, TableName]:
+    fields = entities.c["id", "database", "schema", "name"]
+    query = _sighted(service_id, pipeline_id).with_only_columns(*fields)
+    return {key: TableName(*name) for key, *name in connection.execute(query)}
+
+
+def _sighted(service_id: int, pipeline_id: int) -> Query:
+    return _TABLES.join_from(entities, sightings).where(
         entities.c.service_id == service_id,
         entities.c.dropped_at.is_(None),
         sightings.c.pipeline_id == pipeline_id,
         sightings.c.missing_since.is_(None),
     )
-    return [known_table(row) for row in connection.execute(query.order_by(entities.c.id))]
 
 
 def service_tables(connection: sa.Connection, service_id: int) -> list[KnownTable]:

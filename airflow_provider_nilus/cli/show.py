@@ -68,8 +68,9 @@ def _facts(about: "TableDetails") -> Iterator[tuple[str, str | None]]:
     for each in about.discovery:
         own = [f"{s.name}: {s.value}, from {s.origin}" for s in each.settings if s.is_overridden]
         rest = "all else is the baseline's" if own else "the baseline's"
-        for line in [f"excluded: {each.excluded}"] if each.excluded else [*own, rest]:
-            yield f"settings in {each.pipeline}", line
+        first, *more = [f"excluded: {each.excluded}"] if each.excluded else [*own, rest]
+        yield f"settings in {each.pipeline}", first
+        yield from (("", line) for line in more)
 
 
 def _task_facts(tasks: "Sequence[TaskUse]") -> Iterator[tuple[str, str]]:

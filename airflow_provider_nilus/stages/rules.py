@@ -1,6 +1,6 @@
 """Keep the catalog's account of the discovery rules up to date, whichever stage runs."""
 
-from airflow_provider_nilus.catalog.lookup import sighted_tables
+from airflow_provider_nilus.catalog.lookup import sighted_names
 from airflow_provider_nilus.catalog.rules import (
     Outcome,
     listed_under,
@@ -21,15 +21,15 @@ def record_rules(context: StageContext, *, has_listed_all: bool = False) -> None
         filters = listed_under(connection, pipeline_id)
         if filters is None and not rules:
             return
-        tables = sighted_tables(connection, context.service_id, pipeline_id)
+        tables = sighted_names(connection, context.service_id, pipeline_id)
         stored = stored_outcomes(connection, pipeline_id)
     outcomes = _Outcomes(rules)
     changed = {}
     is_wider = False
-    for table in tables:
-        old, new = stored.get(table.id), outcomes.of(table.name)
+    for table_id, name in tables.items():
+        old, new = stored.get(table_id), outcomes.of(name)
         if old is None or old.key != new.key:
-            changed[table.id] = new
+            changed[table_id] = new
             was_out = old.is_excluded if old else filters not in (None, rules.filters_digest)
             is_wider |= was_out and not new.exclusion
     # In this order, a run that is killed between the steps leaves the next to find the same.

@@ -157,7 +157,9 @@ def test_hive_metastore_is_described_table_by_table(system):
     ]
     assert (t.kind, t.row_count, t.size_bytes) == ("external_table", 7, 900)
     assert (t.properties["partitioning"], found["v"].definition) == ("day", "SELECT 1 AS id")
-    assert [gap.table for gap in read(hive, Gap, lambda name: name != "filtered")] == ["broken"]
+    assert [gap.table for gap in read(hive, Gap, lambda table: table.name != "filtered")] == [
+        "broken"
+    ]
     hive.metastore.hive_disabled = True
     assert not read(hive, object)
 
