@@ -32,6 +32,9 @@ _NO_ROOM = ("disk is full", "disk I/O error", "No space left")
 _LOCKED = ("database is locked", "lock timeout")
 _FIX = "check [nilus] catalog_conn_id or catalog_url"
 
+# For the layers above, which pass one on and know no more of it.
+Connection = sa.Connection
+
 
 @dataclass(frozen=True)
 class Catalog:

@@ -4,8 +4,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-import sqlalchemy as sa
-
+from airflow_provider_nilus.catalog.database import Connection
 from airflow_provider_nilus.catalog.tags import save_detected
 from airflow_provider_nilus.catalog.visits import Mark
 from airflow_provider_nilus.model.digest import digest
@@ -109,7 +108,7 @@ class _Classifier:
             reading.try_again()
         return samples
 
-    def save(self, connection: sa.Connection, stop: Stop, result: _Reading) -> int:
+    def save(self, connection: Connection, stop: Stop, result: _Reading) -> int:
         found = {key: listed for key, listed in result.findings.items() if listed or result.anew}
         at = self.context.started_at
         return save_detected(connection, found, result.sampled, at, result.detectors.asked)

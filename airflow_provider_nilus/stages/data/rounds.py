@@ -6,8 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, TypeVar
 
-import sqlalchemy as sa
-
+from airflow_provider_nilus.catalog.database import Connection
 from airflow_provider_nilus.catalog.lookup import KnownColumn, KnownTable, columns_of
 from airflow_provider_nilus.catalog.visits import (
     Mark,
@@ -70,7 +69,7 @@ class Visitor(Protocol[Result]):
     def read(self, stop: Stop) -> Result | None:
         """Runs in a worker thread. None: the table needs no reading."""
 
-    def save(self, connection: sa.Connection, stop: Stop, result: Result) -> int:
+    def save(self, connection: Connection, stop: Stop, result: Result) -> int:
         """Gives the number of column profiles whose values it erased."""
 
     def tell(self, stop: Stop, result: Result) -> None:

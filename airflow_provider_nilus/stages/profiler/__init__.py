@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import sqlalchemy as sa
-
+from airflow_provider_nilus.catalog.database import Connection
 from airflow_provider_nilus.catalog.profiles import (
     add_profile,
     erase_values,
@@ -89,7 +88,7 @@ class _Profiler:
             mark = mark._replace(signature=None)
         return _Reading(mark, profile, previous, measuring.failures, metrics.failures)
 
-    def save(self, connection: sa.Connection, stop: Stop, result: _Reading) -> int:
+    def save(self, connection: Connection, stop: Stop, result: _Reading) -> int:
         context, table = self.context, stop.table
         # The classifier may have tagged a column while the table was being scanned.
         columns = dict(result.profile.columns)
