@@ -65,11 +65,6 @@ def _thin_out(connection: sa.Connection, table_id: int, now: datetime) -> None:
         connection.execute(table_profiles.delete().where(table_profiles.c.id.in_(expired)))
 
 
-def forget_profiles(connection: sa.Connection, table_ids: Iterable[int]) -> None:
-    for batch in batches(table_ids):
-        connection.execute(table_profiles.delete().where(table_profiles.c.table_id.in_(batch)))
-
-
 def erase_values(connection: sa.Connection, column_ids: Iterable[int], why: Withheld) -> int:
     """Erase revealing figures from all history. If any were there, call `Catalog.scrub` next."""
     statement = column_profiles.update().values(revealing=None, withheld=why.value)

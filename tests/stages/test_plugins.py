@@ -201,11 +201,11 @@ def test_without_detectors_nothing_is_sampled_and_only_verdicts_stay(staff):
     assert labels(staff) == {"staff.ref": "employee_id"}
 
 
-def test_without_metric_groups_nothing_is_scanned_and_profiles_go(staff):
+def test_without_metric_groups_nothing_is_scanned_and_profiles_stay(staff):
     run(staff, "profiler")
 
     assert run(staff, "profiler", *off(Role.METRICS)).details["statements"] == 0
-    assert not any(column["profile"] for column in staff.export()["main.staff"]["columns"])
+    assert all(column["profile"] for column in staff.export()["main.staff"]["columns"])
     run(staff, "profiler")
     assert profiles(staff)["staff.n"]["max"] == 199
 

@@ -21,7 +21,7 @@ from airflow_provider_nilus.stages.data.rounds import Stop, make_round, reader_o
 from airflow_provider_nilus.stages.plugins import report_failures
 from airflow_provider_nilus.stages.profiler.changes import sharp_changes
 from airflow_provider_nilus.stages.profiler.copies import untagged_copies
-from airflow_provider_nilus.stages.profiler.groups import Metrics, forget_unmeasured
+from airflow_provider_nilus.stages.profiler.groups import Metrics
 from airflow_provider_nilus.stages.profiler.measuring import Measuring
 from airflow_provider_nilus.stages.profiler.privacy import known_reason
 from airflow_provider_nilus.stages.rules import record_rules
@@ -36,7 +36,6 @@ def run(context: StageContext) -> None:
     if not tables:
         report.warn("nothing to profile: the scope has only views and external tables")
     erase_source_tagged(context)
-    forget_unmeasured(context, tables)
     make_round(context, tables, _Profiler(context))
 
 

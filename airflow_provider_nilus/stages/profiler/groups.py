@@ -5,14 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
-from airflow_provider_nilus.catalog.lookup import KnownTable
-from airflow_provider_nilus.catalog.profiles import forget_profiles
-from airflow_provider_nilus.catalog.visits import last_visits
-from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.discovery import Plugin
 from airflow_provider_nilus.model.inventory import Column, TypeFamily
-from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.plugin_kinds import Role
 from airflow_provider_nilus.model.profiles import (
     Accuracy,
@@ -22,13 +17,11 @@ from airflow_provider_nilus.model.profiles import (
     TableProfile,
 )
 from airflow_provider_nilus.model.tags import LABEL_RULE, is_label
-from airflow_provider_nilus.stages.context import StageContext
 from airflow_provider_nilus.stages.plugins import (
     FAULTS,
     UnfitError,
     build,
     cause_of,
-    of_role,
     takes_column,
 )
 from airflow_provider_nilus.stages.profiler.metrics import FAMILIES_OF, Measures, MetricGroup
@@ -83,22 +76,6 @@ class Metrics:
                 figures = {**kept(old.figures), **new.figures}
                 columns[key] = ColumnProfile(figures, revealing, new.withheld)
         return profile._replace(columns=columns)
-
-
-def forget_unmeasured(context: StageContext, tables: Sequence[KnownTable]) -> None:
-    """Delete the profiles of tables with no active group, unless another pipeline made some."""
-    if not (discovery := context.job.discovery):
-        return
-    unmeasured = (
-        table.id
-        for table in tables
-        if not of_role(discovery.settings_for(table.name).active_plugins, Role.METRICS)
-    )
-    alone = {context.job.pipeline}
-    for batch in batches(unmeasured):
-        with context.catalog.write() as connection:
-            visits = last_visits(connection, Stage.PROFILER, batch)
-            forget_profiles(connection, [k for k, v in visits.items() if set(v.settings) == alone])
 
 
 @dataclass(frozen=True)
