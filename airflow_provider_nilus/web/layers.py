@@ -38,33 +38,49 @@ class _Slot:
     layer: int
     height: float = 0
     margin: float = _LANE_MARGIN
+    x: float = 0
     top: float = 0
     # Each is (own port, the other slot, its port).
     left: "list[tuple[float, _Slot, float]]" = field(default_factory=list)
     right: "list[tuple[float, _Slot, float]]" = field(default_factory=list)
     beside: "list[tuple[float, _Slot, float]]" = field(default_factory=list)
 
-    @property
-    def x(self) -> float:
-        return self.layer * (BOX_WIDTH + LAYER_GAP)
 
-
-def lay_out(heights: Mapping[int, float], wires: Sequence[Wire]) -> Layout:
+def lay_out(
+    heights: Mapping[int, float],
+    wires: Sequence[Wire],
+    width: float = BOX_WIDTH,
+    gap: float = LAYER_GAP,
+) -> Layout:
     """A cycle is opened at its first box in `heights`, and the wire that closes it runs back."""
     layer_of = _layers(list(heights), wires)
     boxes = {key: _Slot(layer_of[key], height, _BOX_MARGIN) for key, height in heights.items()}
     lanes = [_thread(wire, boxes[wire.source], boxes[wire.target]) for wire in wires]
     by_layer = defaultdict(list)
     for slot in (*boxes.values(), *(lane for each in lanes for lane in each)):
+        slot.x = slot.layer * (width + gap)
         by_layer[slot.layer].append(slot)
     _arrange([by_layer[layer] for layer in sorted(by_layer)])
     return Layout(
         {key: (box.x, box.top) for key, box in boxes.items()},
         [
-            _route(wire, boxes[wire.source], own, boxes[wire.target])
+            _route(wire, boxes[wire.source], own, boxes[wire.target], width)
             for wire, own in zip(wires, lanes, strict=True)
         ],
     )
+
+
+def curve(route: list[Point]) -> str:
+    """Straight along lanes, and curved in the gaps between layers."""
+    steps = ["M{:g} {:g}".format(*route[0])]
+    for index, ((x0, y0), (x1, y1)) in enumerate(pairwise(route)):
+        if index % 2:
+            steps.append(f"H{x1:g}")
+            continue
+        turn = LAYER_GAP / 3 if index == 0 else -LAYER_GAP / 3
+        bend = x0 + turn if x0 == x1 else (x0 + x1) / 2
+        steps.append(f"C{bend:g} {y0:g} {bend:g} {y1:g} {x1:g} {y1:g}")
+    return "".join(steps)
 
 
 def _layers(keys: list[int], wires: Sequence[Wire]) -> dict[int, int]:
@@ -174,9 +190,11 @@ def _crossings(layers: list[list[_Slot]]) -> int:
     return count
 
 
-def _route(wire: Wire, source: _Slot, lanes: list[_Slot], target: _Slot) -> list[Point]:
-    passing = [(lane.x + across, lane.top) for lane in lanes for across in (0, BOX_WIDTH)]
+def _route(
+    wire: Wire, source: _Slot, lanes: list[_Slot], target: _Slot, width: float
+) -> list[Point]:
+    passing = [(lane.x + across, lane.top) for lane in lanes for across in (0, width)]
     if source.layer >= target.layer:
         passing.reverse()
-    start = source.x + BOX_WIDTH, source.top + wire.source_port
+    start = source.x + width, source.top + wire.source_port
     return [start, *passing, (target.x, target.top + wire.target_port)]

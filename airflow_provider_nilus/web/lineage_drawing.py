@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
 
 from airflow_provider_nilus.catalog.browse.lineage import Graph, More, Node, NodeColumn
 from airflow_provider_nilus.catalog.browse.lineage_walk import Edge, End
 from airflow_provider_nilus.model.lineage_scope import Grain
-from airflow_provider_nilus.web.layers import BOX_WIDTH, LAYER_GAP, Point, Wire, lay_out
+from airflow_provider_nilus.web.layers import BOX_WIDTH, Point, Wire, curve, lay_out
 
 _HEAD = 62
 _ROW = 22
@@ -75,7 +74,7 @@ def draw(graph: Graph, chosen: End | None) -> Drawing:
     )
     return Drawing(
         sorted(((cards[key], at) for key, at in layout.corners.items()), key=lambda c: c[1]),
-        list(zip(drawn, map(_curve, layout.routes), strict=True)),
+        list(zip(drawn, map(curve, layout.routes), strict=True)),
         _names(graph),
         on_path,
         lit | {End(end.table_id) for end in lit},
@@ -107,16 +106,3 @@ def _rows(graph: Graph, node: Node, lit: set[End], linked: set[End]) -> list[Nod
     ranked = sorted(node.columns, key=lambda c: ((key, c.name) not in linked, c.pii is None))
     kept = set(ranked[:room])
     return [column for column in node.columns if column in kept or (key, column.name) in lit]
-
-
-def _curve(route: list[Point]) -> str:
-    """Straight along lanes, and curved in the gaps between layers."""
-    steps = ["M{:g} {:g}".format(*route[0])]
-    for index, ((x0, y0), (x1, y1)) in enumerate(pairwise(route)):
-        if index % 2:
-            steps.append(f"H{x1:g}")
-            continue
-        turn = LAYER_GAP / 3 if index == 0 else -LAYER_GAP / 3
-        bend = x0 + turn if x0 == x1 else (x0 + x1) / 2
-        steps.append(f"C{bend:g} {y0:g} {bend:g} {y1:g} {x1:g} {y1:g}")
-    return "".join(steps)

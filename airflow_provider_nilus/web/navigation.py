@@ -25,6 +25,7 @@ SECTIONS = (
     _section("Browse", {"Tables": "/browse", "Tasks": "/tasks"}),
     _section("Changes", {"Feed": "/changes", "Events": "/events", "Migration check": "/impact"}),
     _section("Privacy", {"PII review": "/review", "Exposure": "/exposure"}),
+    _section("Pipelines", {"Builder": "/builder", "Rules": "/rules"}),
     _section("Waste", {"Waste": "/waste"}),
     _section("API", {"API": "/docs"}),
 )
