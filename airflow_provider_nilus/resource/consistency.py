@@ -18,6 +18,7 @@ from airflow_provider_nilus.resource.values import InvalidValueError, cores, mem
 
 ADDRESS = ("spec", "source", "address")
 OPTIONS = ("spec", "source", "options")
+SCHEDULE = ("spec", "schedule")
 SECRETS = ("spec", "use", "projection", "secrets")
 VARIABLES = ("spec", "use", "projection", "projections", "envVars")
 
@@ -26,8 +27,7 @@ def inconsistencies(data: object) -> Iterator[Finding]:
     yield from _address_findings(data)
     yield from _projection_findings(data)
     yield from _resource_findings(data)
-    if value_at(data, crons := ("spec", "schedule", "crons")) == []:
-        yield Finding(crons, f"{dotted(crons)} is empty", "add a cron, or remove the schedule")
+    yield from _schedule_findings(data)
 
 
 def value_at(data: Any, keys: KeyPath) -> Any:
@@ -50,6 +50,22 @@ def _column(data: object, keys: KeyPath, field: str) -> dict[KeyPath, str]:
         return {}
     found = {(*keys, index, field): _text_at(item, (field,)) for index, item in enumerate(items)}
     return {place: text for place, text in found.items() if text}
+
+
+def _schedule_findings(data: object) -> Iterator[Finding]:
+    if not isinstance(schedule := value_at(data, SCHEDULE), dict):
+        return
+    keys, crons, interval = (*SCHEDULE, "crons"), schedule.get("crons"), schedule.get("interval")
+    is_misspelt = any(
+        closest(k, ("crons", "interval")) not in (None, k) for k in map(str, schedule)
+    )
+    if crons and interval:
+        yield Finding((*SCHEDULE, "interval"), "there are crons and an interval", "keep one", True)
+    elif crons == [] and not interval:
+        yield Finding(keys, f"{dotted(keys)} is empty", "add a cron, or remove the schedule")
+    elif crons is None and interval is None and not is_misspelt:
+        fix = 'add crons: ["0 */6 * * *"] or interval: 6h'
+        yield Finding(keys, f"{dotted(keys)} is required", fix, at_key=True)
 
 
 def _address_findings(data: object) -> Iterator[Finding]:

@@ -5,6 +5,8 @@ the text that was written (no `no` turned to False, no `010` to 8), repeated key
 size and nesting are refused as they are met.
 """
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,18 @@ _STANDARD_TAGS = frozenset(
 )
 _CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019"
 _MERGE_KEY = "<<"
+_JSON_SCALAR = re.compile(
+    r"true|True|TRUE|false|False|FALSE|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+)
 
 # Of libyaml's own class, which PyYAML does not export. `line` and `column` count from 0.
 Mark = Any
+
+
+class Bare(str):
+    """A number, true or false that stood without quotes. Only JSON values mind the difference."""
+
+    __slots__ = ()
 
 
 class _Mapping(dict[str, Any]):
@@ -43,6 +54,19 @@ class _Sequence(list[Any]):
 class _UnreadableError(Exception):
     def __init__(self, mark: Mark, what: str, fix: str) -> None:
         self.mark, self.flaw = mark, Flaw(what, fix)
+
+
+def _rewritten(node: Any, keys: KeyPath, change: Callable[[KeyPath, str], str]) -> Any:
+    """A copy, since aliases share their nodes."""
+    copy: Any
+    if isinstance(node, _Mapping):
+        copy = _Mapping({key: _rewritten(v, (*keys, key), change) for key, v in node.items()})
+    elif isinstance(node, _Sequence):
+        copy = _Sequence(_rewritten(v, (*keys, index), change) for index, v in enumerate(node))
+    else:
+        return node and change(keys, node)
+    copy.marks = node.marks
+    return copy
 
 
 class Document:
@@ -72,6 +96,11 @@ class Document:
             return list(self.problems)
         what, fix = "the document is not a mapping", 'write "key: value", one to a line'
         return [Problem(self.position(()), what, fix)]
+
+    def rewrite(self, change: Callable[[KeyPath, str], str]) -> None:
+        """Change each text value, given its keys. Every part keeps its place."""
+        if isinstance(self.data, dict):
+            self.data = _rewritten(self.data, (), change)
 
     def place(self, finding: Finding) -> Problem:
         return Problem(self.position(finding.keys, finding.at_key), finding.what, finding.fix)
@@ -118,6 +147,8 @@ class Document:
             if not event.style and not event.tag:
                 if value in _NULLS:
                     value = None
+                elif _JSON_SCALAR.fullmatch(value):
+                    value = Bare(value)
                 elif value[0] in _CURLY_QUOTES and value[-1] in _CURLY_QUOTES:
                     flaw = Flaw("curly quotes are not quotes in YAML", "retype them as \" or '")
                     self._report(event.start_mark, flaw)

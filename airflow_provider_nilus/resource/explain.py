@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from airflow_provider_nilus.model.wording import closest, letters, one_of, shown
-from airflow_provider_nilus.resource.models import ANCHOR_HOLDER_PREFIX, Section
+from airflow_provider_nilus.resource.models import ANCHOR_HOLDER_PREFIX
 from airflow_provider_nilus.resource.problems import Finding, KeyPath, dotted
+from airflow_provider_nilus.resource.section import Section
 from airflow_provider_nilus.resource.values import InvalidValueError
 
 _INTERNAL = "remove it: it is an internal setting, and not part of v1alpha"

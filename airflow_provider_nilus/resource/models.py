@@ -3,20 +3,17 @@
 import re
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     ValidationInfo,
     model_validator,
 )
-from pydantic.alias_generators import to_camel
 
 from airflow_provider_nilus.model.address import Address, split_address
 from airflow_provider_nilus.model.errors import SettingsError
@@ -26,6 +23,9 @@ from airflow_provider_nilus.model.scope import NameFilter, Scope
 from airflow_provider_nilus.model.wording import Flaw, shown
 from airflow_provider_nilus.resource import values
 from airflow_provider_nilus.resource.crons import check_cron
+from airflow_provider_nilus.resource.durations import Interval
+from airflow_provider_nilus.resource.section import Section
+from airflow_provider_nilus.resource.tasks.models import Bundle, Graph, Task
 from airflow_provider_nilus.resource.values import InvalidValueError, choice, whole_number
 
 MAX_QUERY_LOG_DAYS = 3650
@@ -58,29 +58,6 @@ ServiceType = Annotated[SourceKind, choice(**SERVICE_TYPES)]
 QueryLogDays = Annotated[int, whole_number(MAX_QUERY_LOG_DAYS)]
 Cron = Annotated[values.Line, AfterValidator(check_cron)]
 EndOn = Annotated[datetime, BeforeValidator(_end_of_schedule, json_schema_input_type=str)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", alias_generator=to_camel, hide_input_in_errors=True
-    )
-
-    @classmethod
-    @cache
-    def file_keys(cls) -> tuple[str, ...]:
-        return tuple(field.alias or name for name, field in cls.model_fields.items())
-
-    @model_validator(mode="before")
-    @classmethod
-    def _leave_out_empty_keys(cls, data: Any) -> Any:
-        if isinstance(data, dict) and None in data.values():
-            known = cls.file_keys()
-            return {k: v for k, v in data.items() if v is not None or k not in known}
-        return data
-
-    def as_mapping(self) -> dict[str, Any]:
-        """Plain JSON values, under the keys that a file would use."""
-        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 class TopLevel(Section):
@@ -206,9 +183,12 @@ class Schedule(Section):
     """When the pipeline runs. Without a schedule it runs only when triggered."""
 
     crons: tuple[Cron, ...] = Field(
-        description="Five-field cron expressions.", examples=['["0 */6 * * *"]']
+        (), description="Five-field cron expressions.", examples=['["0 */6 * * *"]']
     )
-    timezone: values.TimeZone = Field("UTC", description="The IANA time zone of the crons.")
+    interval: Interval | None = Field(
+        None, description='The time between runs, such as "90m", in place of crons.'
+    )
+    timezone: values.TimeZone = Field("UTC", description="The IANA time zone of the schedule.")
     end_on: EndOn | None = Field(None, description="No run is scheduled after this time or day.")
     concurrency_policy: Annotated[ConcurrencyPolicy, choice(*ConcurrencyPolicy)] = Field(
         ConcurrencyPolicy.FORBID, description="What happens when a run is due during another."
@@ -234,6 +214,9 @@ class Spec(Section):
     schedule: Schedule | None = None
     use: Use | None = None
     source: SourceSpec = Field(examples=["{address: ..., options: {service_type: ...}}"])
+    tasks: tuple[Task, ...] = Field((), description="Tasks of your own, after the stages.")
+    bundles: dict[str, Bundle] = Field({}, description="Folders of files for tasks, by name.")
+    graph: Graph = Graph()
 
 
 class Pipeline(TopLevel):
@@ -253,8 +236,8 @@ class Pipeline(TopLevel):
         """The root first; the others follow it side by side."""
         return stages_of(self.spec.source.options.service_type, self.spec.mode)
 
-    def task_id(self, stage: Stage) -> str:
-        return f"{self.name}-{stage}"
+    def task_id(self, stage_or_task: str) -> str:
+        return f"{self.name}-{stage_or_task}"
 
 
 def json_schema(file: type[TopLevel] = Pipeline) -> dict[str, Any]:

@@ -8,9 +8,11 @@ from pydantic import ValidationError
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.resource.consistency import inconsistencies
 from airflow_provider_nilus.resource.explain import explain
-from airflow_provider_nilus.resource.models import Pipeline, Section, SourceSpec, Use
+from airflow_provider_nilus.resource.models import Pipeline, SourceSpec, Use
 from airflow_provider_nilus.resource.problems import Finding, KeyPath
 from airflow_provider_nilus.resource.project import Project
+from airflow_provider_nilus.resource.section import Section
+from airflow_provider_nilus.resource.tasks.rules import task_findings
 
 _S = TypeVar("_S", bound=Section)
 
@@ -19,6 +21,8 @@ def parse_pipeline(data: Mapping[str, Any]) -> tuple[Pipeline | None, list[Findi
     """The pipeline, unless there are findings."""
     findings = list(inconsistencies(data))
     pipeline = _parse(Pipeline, data, (), findings)
+    if pipeline and not findings:
+        findings += task_findings(pipeline)
     return None if findings else pipeline, findings
 
 

@@ -73,7 +73,7 @@ def _name(text: str) -> str:
     return text
 
 
-def _variable_name(text: str) -> str:
+def check_variable_name(text: str) -> str:
     if not re.fullmatch(_VARIABLE_NAME, text):
         raise InvalidValueError(
             f"{shown(text)} cannot name a variable", 'use letters, digits and "_", as in DB_TOKEN'
@@ -187,8 +187,8 @@ def choice(*values: str, **aliases: str) -> BeforeValidator:
     return BeforeValidator(choose, json_schema_input_type=editors_view)
 
 
-def whole_number(maximum: int) -> BeforeValidator:
-    """From 1 to `maximum`, in decimal: YAML 1.1 would read 010 as 8, and 1:30 as 90."""
+def whole_number(maximum: int, minimum: int = 1) -> BeforeValidator:
+    """In decimal: YAML 1.1 would read 010 as 8, and 1:30 as 90."""
 
     def count(value: object) -> int:
         text = str(value).strip() if isinstance(value, bool) else as_line(value)
@@ -197,13 +197,14 @@ def whole_number(maximum: int) -> BeforeValidator:
                 f"must be a whole number, not {shown(text)}", "write digits only, with no unit"
             )
         number = int(Decimal(text.replace("_", "")))
-        if not 1 <= number <= maximum:
+        if not minimum <= number <= maximum:
             raise InvalidValueError(
-                f"must be from 1 to {maximum:,}, not {number}", "leave it out for the default"
+                f"must be from {minimum} to {maximum:,}, not {number}",
+                "leave it out for the default",
             )
         return number
 
-    schema = {"type": "integer", "minimum": 1, "maximum": maximum}
+    schema = {"type": "integer", "minimum": minimum, "maximum": maximum}
     return BeforeValidator(count, json_schema_input_type=Annotated[int, WithJsonSchema(schema)])
 
 
@@ -230,7 +231,7 @@ Label = Annotated[
     _schema("number", maxLength=MAX_LABEL_LENGTH),
 ]
 VariableName = Annotated[
-    Line, AfterValidator(_variable_name), _schema(pattern=f"^{_VARIABLE_NAME}$")
+    Line, AfterValidator(check_variable_name), _schema(pattern=f"^{_VARIABLE_NAME}$")
 ]
 Pattern = Annotated[str, BeforeValidator(check_pattern), _schema("number", minLength=1)]
 Cpu = Annotated[Line, AfterValidator(_cpu), _schema("number", pattern=f"^({_NUMBER})m?$")]

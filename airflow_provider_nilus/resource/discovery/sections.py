@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_v
 from airflow_provider_nilus.model.discovery import Filter
 from airflow_provider_nilus.model.wording import shown
 from airflow_provider_nilus.resource import values
-from airflow_provider_nilus.resource.models import Section
+from airflow_provider_nilus.resource.section import Section
 from airflow_provider_nilus.resource.values import InvalidValueError, choice, whole_number
 
 MAX_SAMPLE_ROWS = 10**12

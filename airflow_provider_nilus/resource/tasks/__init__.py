@@ -1,0 +1,1 @@
+"""A pipeline's own tasks: their shape, their order and their files."""
