@@ -13,7 +13,8 @@ from airflow_provider_nilus.factory.compat import (
 )
 from airflow_provider_nilus.factory.compute import placement
 from airflow_provider_nilus.factory.doc import pipeline_doc
-from airflow_provider_nilus.operators.params import run_params
+from airflow_provider_nilus.factory.notifications import callbacks
+from airflow_provider_nilus.operators.params import config_params, run_params
 from airflow_provider_nilus.operators.stages import OPERATORS
 from airflow_provider_nilus.provider_info import DAG_TAG
 from airflow_provider_nilus.resource import (
@@ -61,7 +62,7 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
         tags={*pipeline.tags, DAG_TAG},
         doc_md=pipeline_doc(loaded, ended=schedule is not spec.schedule),
         catchup=False,
-        **_timing(schedule, _policy(pipeline)),
+        **_timing(schedule, _policy(pipeline)) | _graph_settings(loaded),
     )
     shared: dict[str, Any] = {
         "dag": dag,
@@ -74,6 +75,8 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
         "replace_runs": _policy(pipeline) is ConcurrencyPolicy.REPLACE,
         **placement(loaded, spec.compute),
     }
+    if spec.graph.retries is not None:
+        shared["retries"] = spec.graph.retries
     root, *others = (
         OPERATORS[stage](
             task_id=pipeline.task_id(stage),
@@ -84,14 +87,31 @@ def _build_dag(loaded: LoadedPipeline) -> DAG:
         for place, stage in enumerate(pipeline.stages)
     )
     root.set_downstream(others)
+    if spec.tasks:
+        from airflow_provider_nilus.factory.tasks import add_tasks
+
+        add_tasks(dag, loaded)
     # Added last: Airflow would copy them into each task, and check each copy at every parse.
-    dag.params.update(run_params(pipeline.stages))
+    dag.params.update(run_params(pipeline.stages) | config_params(spec.graph.config))
     return dag
 
 
 def list_problems(problems: Iterable[Problem], root: Path) -> list[str]:
     """One line each, with paths as people know them from the dags folder."""
     return [str(problem).replace(f"{root}/", "") for problem in problems]
+
+
+def _graph_settings(loaded: LoadedPipeline) -> dict[str, Any]:
+    spec, graph = loaded.pipeline.spec, loaded.pipeline.spec.graph
+    settings = {
+        "is_paused_upon_creation": graph.start_paused,
+        "max_consecutive_failed_dag_runs": graph.suspend_after_failures,
+        "on_failure_callback": callbacks(graph.on_error, "failed"),
+        "on_success_callback": callbacks(graph.on_success, "succeeded"),
+        # For SQL files: the pipeline file's own text has had its variables put in.
+        "user_defined_macros": dict(loaded.variables) if spec.tasks else None,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _policy(pipeline: Pipeline) -> ConcurrencyPolicy:
@@ -114,7 +134,16 @@ def _timing(schedule: Schedule | None, policy: ConcurrencyPolicy) -> dict[str, A
     if schedule is None:
         # Nothing starts by itself here, and a triggered run of a paused DAG would wait for ever.
         return {"schedule": None, "is_paused_upon_creation": False, **overlap}
+    return {"schedule": _timetable(schedule), "end_date": schedule.end_on, **overlap}
+
+
+def _timetable(schedule: Schedule) -> object:
+    if schedule.interval:
+        from airflow_provider_nilus.hooks.timetable import IntervalTimetable
+
+        seconds = int(schedule.interval.total_seconds())
+        return IntervalTimetable(seconds, schedule.timezone, _FIRST_RUN_GRACE.seconds)
     first, *more = schedule.crons
     kind = MultipleCronTriggerTimetable if more else CronTriggerTimetable
     rules: dict[str, Any] = {"timezone": schedule.timezone, "run_immediately": _FIRST_RUN_GRACE}
-    return {"schedule": kind(first, *more, **rules), "end_date": schedule.end_on, **overlap}
+    return kind(first, *more, **rules)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from hashlib import sha256
+from typing import Any
 
-from airflow_provider_nilus.resource import LoadedPipeline
+from airflow_provider_nilus.resource import LoadedPipeline, Pipeline
 from airflow_provider_nilus.services.plan import describe
 
 # Airflow also makes links of bare addresses, and formulas of text between dollar signs.
@@ -14,11 +15,15 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!:@.+=-]")
 def pipeline_doc(loaded: LoadedPipeline, *, ended: bool) -> str:
     pipeline = loaded.pipeline
     # The doc is stored with the DAG, so with this any change of a setting makes a new DAG version.
-    revision = sha256(pipeline.model_dump_json().encode()).hexdigest()[:12]
+    revision = sha256(_settings(pipeline).encode()).hexdigest()[:12]
     rows = [*describe(loaded), ("Revision", revision)]
-    table = ["| Setting | Value |", "|---|---|", *(f"| {k} | {_text(v)} |" for k, v in rows)]
+    table = [
+        "| Setting | Value |",
+        "|---|---|",
+        *(f"| {plain_text(k)} | {plain_text(v)} |" for k, v in rows),
+    ]
     paragraphs = [
-        _text(pipeline.description or ""),
+        plain_text(pipeline.description or ""),
         "**The schedule has ended.** The pipeline now runs only when triggered." * ended,
         "\n".join(table),
     ]
@@ -26,11 +31,22 @@ def pipeline_doc(loaded: LoadedPipeline, *, ended: bool) -> str:
 
 
 def problems_doc(problems: Iterable[str]) -> str:
-    lines = (f"- {_text(problem)}" for problem in problems)
+    lines = (f"- {plain_text(problem)}" for problem in problems)
     return "\n".join(
         ["**This file could not be loaded.** Once it can, this DAG goes away.\n", *lines, ""]
     )
 
 
-def _text(text: str) -> str:
+def _settings(pipeline: Pipeline) -> str:
+    """Without the graph's keys where they are unused, which so have no part in the revision."""
+    spec = pipeline.spec
+    unused: dict[str, Any] = dict.fromkeys(
+        {"tasks", "bundles", "graph"} - spec.model_fields_set, True
+    )
+    if spec.schedule and not spec.schedule.interval:
+        unused["schedule"] = {"interval"}
+    return pipeline.model_dump_json(exclude={"spec": unused})
+
+
+def plain_text(text: str) -> str:
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(text.split()))

@@ -15,6 +15,14 @@ from airflow_provider_nilus.resource.values import MAX_PATTERN_LENGTH
 _MARK = {"$comment": "nilus"}
 # Airflow's tracing and its OpenLineage provider put these into a run's conf.
 _AIRFLOWS_KEYS = ("airflow/", "openlineage")
+_JSON_TYPES = {
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    str: "string",
+    list: "array",
+    dict: "object",
+}
 
 
 def run_params(stages: Iterable[str] = ()) -> dict[str, Param]:
@@ -68,6 +76,14 @@ def run_params(stages: Iterable[str] = ()) -> dict[str, Param]:
             "missing and how much a run would read.",
             type="boolean",
         ),
+    }
+
+
+def config_params(config: Mapping[str, Any]) -> dict[str, Param]:
+    """A run may change a value of `spec.graph.config`, but not its type."""
+    return {
+        name: Param(value, schema={} if value is None else {"type": _JSON_TYPES[type(value)]})
+        for name, value in config.items()
     }
 
 

@@ -1,13 +1,14 @@
 """Warnings: settings that are valid, but probably not what their author wants."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from math import ceil
 
 from airflow_provider_nilus.model.kinds import SourceKind, Stage
 from airflow_provider_nilus.resource import templates
 from airflow_provider_nilus.resource.consistency import OPTIONS, VARIABLES
 from airflow_provider_nilus.resource.crons import longest_gap_in_days
-from airflow_provider_nilus.resource.models import Pipeline, SourceOptions, Spec
+from airflow_provider_nilus.resource.models import ConcurrencyPolicy, Pipeline, SourceOptions, Spec
 from airflow_provider_nilus.resource.problems import Finding
 
 _WAREHOUSES = (SourceKind.SNOWFLAKE, SourceKind.DATABRICKS)
@@ -18,6 +19,7 @@ def advise(pipeline: Pipeline) -> Iterator[Finding]:
     spec, options = pipeline.spec, pipeline.spec.source.options
     yield from _on_filters(options)
     yield from _on_projections(spec)
+    yield from _on_suspension(spec)
     if spec.schedule and spec.schedule.end_on and spec.schedule.end_on < datetime.now(UTC):
         yield Finding(
             ("spec", "schedule", "endOn"),
@@ -29,7 +31,8 @@ def advise(pipeline: Pipeline) -> Iterator[Finding]:
             what = f"{name} has no effect: a {options.service_type} has no query history"
             yield Finding((*OPTIONS, name), what, "remove it", at_key=True)
     elif spec.schedule and (days := options.query_log_duration):
-        gap = longest_gap_in_days(spec.schedule.crons)
+        interval, crons = spec.schedule.interval, spec.schedule.crons
+        gap = ceil(interval / timedelta(days=1)) if interval else longest_gap_in_days(crons)
         if days < gap:
             yield Finding(
                 (*OPTIONS, "query_log_duration"),
@@ -37,6 +40,16 @@ def advise(pipeline: Pipeline) -> Iterator[Finding]:
                 " so some queries are never read",
                 f"raise it to {gap}, or remove it to read back to the last run",
             )
+
+
+def _on_suspension(spec: Spec) -> Iterator[Finding]:
+    replaces = spec.schedule and spec.schedule.concurrency_policy is ConcurrencyPolicy.REPLACE
+    if replaces and spec.graph.suspend_after_failures:
+        yield Finding(
+            ("spec", "graph", "suspendAfterFailures"),
+            "a run that a newer one replaces ends failed, and counts towards pausing the DAG",
+            "allow for that in the number, or use concurrencyPolicy: Forbid",
+        )
 
 
 def _on_filters(options: SourceOptions) -> Iterator[Finding]:
