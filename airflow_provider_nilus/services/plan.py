@@ -1,17 +1,20 @@
 """What a pipeline will do and when, worked out from its file alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
 
 from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.discovery.wording import override_text, rule_text
+from airflow_provider_nilus.model.intervals import latest_due
 from airflow_provider_nilus.model.kinds import SourceKind, Stage
 from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.resource import ConcurrencyPolicy, LoadedPipeline, Resources, Schedule
 from airflow_provider_nilus.resource.crons import due_times
+from airflow_provider_nilus.resource.durations import duration_text
 from airflow_provider_nilus.resource.models import Filter, SourceOptions, SourceSpec
+from airflow_provider_nilus.services.task_plan import graph_rows
 
 _MOST_RULES_SHOWN = 20
 _OVERLAP = {
@@ -26,7 +29,12 @@ def next_runs(schedule: Schedule | None, after: datetime, count: int) -> list[da
     if schedule is None:
         return []
     zone, end = ZoneInfo(schedule.timezone), schedule.end_on
-    due = takewhile(lambda time: end is None or time <= end, due_times(schedule.crons, zone, after))
+    if interval := schedule.interval:
+        latest = latest_due(interval, schedule.timezone, after)
+        times: Iterable[datetime] = (latest + interval * step for step in range(1, count + 1))
+    else:
+        times = due_times(schedule.crons, zone, after)
+    due = takewhile(lambda time: end is None or time <= end, times)
     return [time.astimezone(zone) for time in islice(due, count)]
 
 
@@ -57,6 +65,7 @@ def _rows(loaded: LoadedPipeline) -> Iterator[tuple[str, str]]:
         yield "Resources", resources
     if spec.run_as_user:
         yield "Runs as", spec.run_as_user
+    yield from graph_rows(spec)
 
 
 def _discovery(discovery: Discovery) -> Iterator[tuple[str, str]]:
@@ -119,7 +128,9 @@ def _schedule(schedule: Schedule | None) -> str:
     if schedule is None:
         return "none: runs only when triggered"
     until = f", until {schedule.end_on:%Y-%m-%d %H:%M} UTC" if schedule.end_on else ""
-    return f"{' and '.join(schedule.crons)} ({schedule.timezone}){until}"
+    interval = schedule.interval
+    when = f"every {duration_text(interval)}" if interval else " and ".join(schedule.crons)
+    return f"{when} ({schedule.timezone}){until}"
 
 
 def _compute(loaded: LoadedPipeline) -> str:
