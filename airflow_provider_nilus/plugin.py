@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.plugins_manager import AirflowPlugin
 
 from airflow_provider_nilus.hooks.metrics import backend
+from airflow_provider_nilus.hooks.timetable import IntervalTimetable
 from airflow_provider_nilus.provider_info import DAG_TAG
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def _tables_tab(destination: str, query: str) -> Any:
 
 class NilusPlugin(AirflowPlugin):
     name = "nilus"
+    timetables = [IntervalTimetable]  # noqa: RUF012
     fastapi_apps = [{"app": _CatalogApp(), "url_prefix": "/nilus", "name": "Nilus catalog"}]  # noqa: RUF012
     fastapi_root_middlewares = (
         [{"middleware": _publishing_ages, "name": "Nilus ages"}] if backend() else []
