@@ -14,16 +14,16 @@ def plan(
 ) -> None:
     """Show each DAG's tasks, scope and next run times, without connecting to anything."""
     from airflow_provider_nilus.services.plan import describe, next_runs
+    from airflow_provider_nilus.services.task_plan import task_lines
 
     files = load_and_report(paths, err=True)
     now = datetime.now(UTC)
     for loaded in (loaded for file in files for loaded in file.pipelines):
         pipeline = loaded.pipeline
-        root, *others = map(pipeline.task_id, pipeline.stages)
         rows: dict[str, list[str]] = {}
         for label, text in describe(loaded):
             rows.setdefault(label, []).append(text)
-        rows["Tasks"] = [root, *(f"  -> {task}" for task in others)]
+        rows["Tasks"] = task_lines(pipeline)
         if schedule := pipeline.spec.schedule:
             times = [f"{time:%a %Y-%m-%d %H:%M %Z}" for time in next_runs(schedule, now, runs)]
             rows["Next runs"] = times or ["none before endOn"]
