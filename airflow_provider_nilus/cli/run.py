@@ -59,6 +59,10 @@ def run(
     for loaded in pipelines:
         pipeline = loaded.pipeline
         stages = [each for each in pipeline.stages if not stage or each in stage]
+        if pipeline.spec.tasks:
+            typer.echo(
+                f"{pipeline.name}: only Airflow runs spec.tasks; these are its stages", err=True
+            )
         with printed_log(pipeline):
             job = replace(job_for(loaded, overrides), publishing=receiver)
             succeeded &= _run_stages(job, stages, url)
