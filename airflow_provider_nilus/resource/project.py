@@ -10,9 +10,10 @@ from airflow_provider_nilus.model.wording import shown, suggest
 from airflow_provider_nilus.resource import values
 from airflow_provider_nilus.resource.discovery.sections import DiscoverySection
 from airflow_provider_nilus.resource.models import Pipeline, TopLevel
-from airflow_provider_nilus.resource.problems import Finding
-from airflow_provider_nilus.resource.variables import RUN_TIME_NAMES
+from airflow_provider_nilus.resource.problems import Finding, KeyPath
 from airflow_provider_nilus.resource.section import Section
+from airflow_provider_nilus.resource.tasks.settings import written_settings
+from airflow_provider_nilus.resource.variables import RUN_TIME_NAMES
 
 PROJECT_FILE = "nilus-project.yaml"
 MAX_TARGETS = 50
@@ -78,7 +79,12 @@ class Project(Targets):
 
     def objections(self, pipeline: Pipeline) -> Iterator[Finding]:
         """What keeps a pipeline that is valid by itself from running in this project."""
-        name, keys = pipeline.spec.compute, ("spec", "compute")
+        yield from self._on_compute(pipeline, pipeline.spec.compute, ("spec", "compute"))
+        for keys, settings in written_settings(pipeline.spec):
+            if settings.compute:
+                yield from self._on_compute(pipeline, settings.compute, (*keys, "compute"))
+
+    def _on_compute(self, pipeline: Pipeline, name: str, keys: KeyPath) -> Iterator[Finding]:
         if self.compute and name not in self.compute:
             what = f"{PROJECT_FILE} has no compute profile {shown(name)}"
             yield Finding(keys, what, suggest(name, self.compute))
