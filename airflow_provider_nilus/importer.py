@@ -19,6 +19,7 @@ from airflow.sdk.importers import (
 )
 
 from airflow_provider_nilus.factory.builder import build_dags, list_problems
+from airflow_provider_nilus.hooks.config import chosen_target
 from airflow_provider_nilus.provider_info import IMPORTER
 from airflow_provider_nilus.resource import SUFFIXES, is_pipeline_file, load_file, read_text
 
@@ -56,7 +57,7 @@ class NilusDagImporter(AbstractDagImporter[FilesystemDagDefinition]):
             self._passed_on[reference] = other
             return other.import_definition(definition, bundle)
 
-        file = load_file(path)
+        file = load_file(path, chosen_target())
         dags = build_dags(file)
         root = bundle.path if bundle.path.is_dir() else path.parent
         if file.problems:

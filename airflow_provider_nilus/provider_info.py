@@ -50,6 +50,16 @@ def _own_options() -> dict[str, Any]:
                     type="integer",
                     example="90",
                 ),
+                "target": _option(
+                    "The target of ``nilus-project.yaml`` that gives variables their values. "
+                    "Unset, it is the project's ``default_target``.",
+                    example="prod",
+                ),
+                "builder_folder": _option(
+                    "A folder of DAGs to which administrators may deploy pipeline files from the "
+                    "UI, which is running code. Unset, nothing is ever written.",
+                    example="/opt/airflow/dags/pipelines",
+                ),
                 "openlineage_conn_id": _option(
                     "An HTTP Connection to an OpenLineage receiver, to which each stage sends "
                     "what changed. It wins over ``openlineage_transport``.",

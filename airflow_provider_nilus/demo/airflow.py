@@ -110,6 +110,7 @@ class PrivateAirflow(Processes):
             "LOGGING__WORKER_LOG_SERVER_PORT": 0,
             "DAG_PROCESSOR__BUNDLE_REFRESH_CHECK_INTERVAL": 2,
             "DAG_PROCESSOR__REFRESH_INTERVAL": 2,
+            "NILUS__BUILDER_FOLDER": self.dags,
             "NILUS__CATALOG_URL": self.catalog_url,
             "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": 0.5,
         }

@@ -13,10 +13,10 @@ from airflow.sdk import DAG, get_parsing_context
 from airflow_provider_nilus.factory.builder import build_dags, list_problems
 from airflow_provider_nilus.factory.compat import importer_is_active, yaml_files
 from airflow_provider_nilus.factory.doc import problems_doc
-from airflow_provider_nilus.hooks.config import setting
+from airflow_provider_nilus.hooks.config import chosen_target, setting
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.operators.broken import BrokenFileOperator
-from airflow_provider_nilus.resource import SUFFIXES, LoadedFile, load_files
+from airflow_provider_nilus.resource import SUFFIXES, LoadedFile, Projects, load_files
 
 
 def load_dags(folder: str | os.PathLike[str]) -> dict[str, DAG]:
@@ -30,7 +30,7 @@ def load_dags(folder: str | os.PathLike[str]) -> dict[str, DAG]:
         raise SettingsError(f"{folder} is not a folder; give load_dags the one with the YAML files")
     wanted = get_parsing_context().dag_id  # set when Airflow parses in order to run one task
     dags: dict[str, DAG] = {}
-    for file in load_files(_files(folder)):
+    for file in load_files(_files(folder), Projects(chosen_target())):
         dags |= {dag.dag_id: dag for dag in build_dags(file, only=wanted)}
         if file.problems:
             dag = _broken_dag(file, folder)

@@ -41,6 +41,10 @@ def setting(section: str, key: str) -> str | None:
         ) from None
 
 
+def chosen_target() -> str | None:
+    return setting("nilus", "target")
+
+
 def executors() -> list[str]:
     """The class names of the configured executors, the default first."""
     return list(dict.fromkeys(executors_by_name().values()))

@@ -150,6 +150,7 @@ class StageOperator(BaseOperator):
         self, run: "DagRunProtocol", choices: Mapping[str, Any]
     ) -> tuple[Job, str]:
         from airflow_provider_nilus.hooks.catalog import catalog_url, retention_days
+        from airflow_provider_nilus.hooks.config import chosen_target
         from airflow_provider_nilus.hooks.connections import find_connection
         from airflow_provider_nilus.hooks.masking import mask
         from airflow_provider_nilus.hooks.openlineage import publishing
@@ -161,7 +162,9 @@ class StageOperator(BaseOperator):
         pipeline, folder = self.pipeline or self.dag_id, Path(self.folder or self.dag.folder)
         discovery = self.discovery
         if discovery is None:
-            discovery = discovery_for(pipeline, Path(self.dag.folder), folder)
+            discovery = discovery_for(
+                pipeline, Path(self.dag.folder), folder, target=chosen_target()
+            )
         job = build_job(
             pipeline,
             self.source,

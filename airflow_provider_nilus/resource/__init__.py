@@ -9,6 +9,7 @@ from airflow_provider_nilus.resource.loading import (
     load_file,
     load_files,
     load_paths,
+    load_text,
 )
 from airflow_provider_nilus.resource.models import (
     MAX_QUERY_LOG_DAYS,
@@ -22,7 +23,7 @@ from airflow_provider_nilus.resource.models import (
 )
 from airflow_provider_nilus.resource.problems import Position, Problem
 from airflow_provider_nilus.resource.project import ComputeProfile, Project
-from airflow_provider_nilus.resource.project_files import is_project_file
+from airflow_provider_nilus.resource.project_files import Projects, is_project_file
 from airflow_provider_nilus.resource.text import read_text
 from airflow_provider_nilus.resource.validation import parse_source
 
@@ -37,6 +38,7 @@ __all__ = [
     "Position",
     "Problem",
     "Project",
+    "Projects",
     "Resources",
     "Schedule",
     "SourceSpec",
@@ -48,6 +50,7 @@ __all__ = [
     "load_file",
     "load_files",
     "load_paths",
+    "load_text",
     "parse_source",
     "read_text",
 ]

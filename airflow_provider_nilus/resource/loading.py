@@ -1,7 +1,7 @@
 """Files and folders to pipelines. Bad input gives problems, never an exception."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -18,6 +18,7 @@ from airflow_provider_nilus.resource.problems import Position, Problem, too_larg
 from airflow_provider_nilus.resource.project import ComputeProfile, Project
 from airflow_provider_nilus.resource.project_files import LoadedProject, Projects, is_project_file
 from airflow_provider_nilus.resource.validation import parse_pipeline
+from airflow_provider_nilus.resource.variables import Variables, without_echoes
 
 SUFFIXES = (".yaml", ".yml")
 MAX_PROBLEMS = 100  # in one file
@@ -29,11 +30,16 @@ class LoadedPipeline:
     position: Position  # of its name
     project: Project
     discovery: Discovery  # the project's rules that bind it
+    target: str | None = None
 
     @property
     def folder(self) -> Path:
         """Where its relative paths start."""
         return self.position.path.parent
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return self.project.targets[self.target] if self.target else {}
 
     @property
     def compute(self) -> ComputeProfile:
@@ -65,23 +71,32 @@ def is_pipeline_file(path: Path) -> bool:
     return any(_is_pipeline(Document(path, chunk), chunk) for chunk in candidates)
 
 
-def declared_names(path: Path) -> Iterator[str]:
+def declared_names(path: Path, variables: Variables | None = None) -> Iterator[str]:
     """The names of the pipelines in a file, valid or not."""
     with suppress(OSError):
         for chunk in texts.chunks(texts.read_text(path)[: texts.MAX_FILE_BYTES]):
             if texts.mentions_type(chunk.text):
                 document = Document(path, chunk)
+                if variables:
+                    variables.fill(document)
                 name = value_at(document.data, ("name",))
                 if isinstance(name, str) and _is_pipeline(document, chunk):
                     yield name.strip()
 
 
-def load_file(path: Path) -> LoadedFile:
+def load_file(path: Path, target: str | None = None) -> LoadedFile:
     """The pipelines in a file. One that holds none comes back empty.
 
     The problems of a project file are also those of each pipeline file that it governs.
     """
-    return load_files([path])[0]
+    return load_files([path], Projects(target))[0]
+
+
+def load_text(path: Path, text: str, projects: Projects | None = None) -> LoadedFile:
+    """As `load_file`, for unsaved text that would lie at `path`."""
+    projects = projects or Projects()
+    projects.suppose(path, text)
+    return load_files([path], projects)[0]
 
 
 def load_files(files: Iterable[Path], projects: Projects | None = None) -> list[LoadedFile]:
@@ -122,7 +137,7 @@ def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
 def _load(path: Path, projects: Projects, names: dict[str, Position]) -> LoadedFile:
     loaded = LoadedFile(path)
     try:
-        raw = texts.read_start(path)
+        raw = projects.read(path)
     except OSError as error:
         loaded.problems.append(unreadable(path, error))
         return loaded
@@ -169,10 +184,14 @@ def _load_document(
     if not isinstance(document.data, dict):
         loaded.problems.extend(problems)
         return
+    target = project.variables.target if project.variables else None
+    unfilled = project.variables.fill(document) if project.variables else []
     pipeline, findings = parse_pipeline(document.data)
     if pipeline:
         findings += project.settings.objections(pipeline)
-    problems += map(document.place, findings)
+    problems += without_echoes(list(map(document.place, findings)), unfilled)
+    if target:
+        problems += unfilled
     name, position = str(document.data.get("name")).strip(), document.position(("name",))
     if name in names:
         what = f"the name {shown(name)} is already used at {names[name]}"
@@ -181,7 +200,9 @@ def _load_document(
     if pipeline and not problems:
         names[name] = position
         discovery = project.discovery.for_pipeline(pipeline.name)
-        loaded.pipelines.append(LoadedPipeline(pipeline, position, project.settings, discovery))
+        loaded.pipelines.append(
+            LoadedPipeline(pipeline, position, project.settings, discovery, target)
+        )
         loaded.warnings.extend(map(document.place, advise(pipeline)))
 
 

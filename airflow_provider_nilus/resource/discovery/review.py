@@ -26,7 +26,7 @@ def review(project: LoadedProject) -> LoadedFile | None:
     """The project file, with what is wrong given all the pipelines in its folder."""
     if not (project.path and project.document and project.discovery.rules):
         return None
-    unmatched = _unmatched_platforms(project.discovery, project.path.parent)
+    unmatched = _unmatched_platforms(project, project.path.parent)
     problems, warnings = (
         list(map(project.document.place, findings))
         for findings in (unmatched, _buried_rules(project.discovery))
@@ -34,8 +34,11 @@ def review(project: LoadedProject) -> LoadedFile | None:
     return LoadedFile(project.path, problems=problems, warnings=warnings)
 
 
-def _unmatched_platforms(discovery: Discovery, folder: Path) -> Iterator[Finding]:
-    names = {name for path in find_files(folder) for name in declared_names(path)}
+def _unmatched_platforms(project: LoadedProject, folder: Path) -> Iterator[Finding]:
+    discovery = project.discovery
+    names = {
+        name for path in find_files(folder) for name in declared_names(path, project.variables)
+    }
     index = NameIndex([rule.patterns[3] for rule in discovery.rules])
     unmatched = index.masks.keys() - {ANY}
     for found in (names, _names_in_python(folder)):
