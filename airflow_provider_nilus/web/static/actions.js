@@ -7,21 +7,26 @@ export function tell(text) {
   notice.hidden = !text;
 }
 
-/** Resolves to the answer, or to null after showing why there is none. */
-export async function send(method, address, body) {
+/** Resolves to the `answer`, or to the words of a `failure`; with the `status`, if one came. */
+export async function request(method, address, body) {
   try {
     const response = await fetch(address, {
       method,
       headers: { "Content-Type": "application/json", "X-Nilus-Page": "1" },
       body: body && JSON.stringify(body),
     });
-    const answer = await response.json();
-    tell(response.ok ? "" : answer.detail);
-    return response.ok ? answer : null;
+    const [{ ok, status }, answer] = [response, await response.json()];
+    return ok ? { status, answer } : { status, failure: answer.detail };
   } catch {
-    tell("Airflow did not answer. Try again.");
-    return null;
+    return { failure: "Airflow did not answer. Try again." };
   }
+}
+
+/** Resolves to the answer, or to null after showing why there is none. */
+export async function send(method, address, body) {
+  const { answer = null, failure = "" } = await request(method, address, body);
+  tell(failure);
+  return answer;
 }
 
 addEventListener("keydown", (event) => {

@@ -14,3 +14,6 @@ export const element = (tag, attributes = {}, ...children) =>
 
 export const shape = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** `text` from the server, which starts in lower case, as a sentence. */
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");

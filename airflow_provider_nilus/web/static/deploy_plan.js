@@ -1,0 +1,61 @@
+// What a deploy would do, and what it would overwrite, as elements.
+
+import { element } from "./dom.js";
+
+const badge = (change) => element("span", { class: `badge ${change}` }, change);
+const muted = (text) => element("span", { class: "muted" }, text);
+const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function drawSetting({ setting, before, after }) {
+  const values = [before !== null && element("del", { class: "muted" }, before), after ?? muted("not set")];
+  return element("li", { class: "small" }, muted(`${setting}: `), values[0], values[0] && " → ", values[1]);
+}
+
+function drawTask({ task_id: id, change, settings }) {
+  const list = element("ul", {}, settings.map(drawSetting));
+  const title = [badge(change), " ", element("code", {}, id)];
+  const open = change === "changed";
+  const body = settings.length ? element("details", { open }, element("summary", {}, title), list) : title;
+  return element("li", {}, body);
+}
+
+function drawDag({ dag_id: id, change, settings, tasks }) {
+  return element(
+    "div",
+    { class: "card" },
+    element("h3", {}, badge(change), ` DAG ${id}`),
+    element("ul", {}, settings.map(drawSetting)),
+    element("ul", { class: "tasks" }, tasks.map(drawTask)),
+  );
+}
+
+function drawProblem(tone, { path, line, what, fix }) {
+  const place = element("code", {}, line ? `${path}:${line}` : path);
+  return element("p", { class: `callout ${tone}` }, place, ` ${what}`, fix && `; ${fix}`);
+}
+
+export function drawPlan({ target, unchanged, problems, warnings, dags }) {
+  const facts = [
+    `${plural(dags.length, "DAG")} affected`,
+    unchanged && `${unchanged} unchanged`,
+    target && `target ${target}`,
+  ];
+  return [
+    ...problems.map((problem) => drawProblem("bad", problem)),
+    ...warnings.map((warning) => drawProblem("warn", warning)),
+    ...(problems.length ? [] : [element("p", { class: "muted" }, facts.filter(Boolean).join(" · "))]),
+    ...dags.map(drawDag),
+  ];
+}
+
+/** Their file, with the lines that ours lacks marked. */
+export function drawTheirs(theirs, ours) {
+  const kept = new Set(ours.split("\n"));
+  const draw = (line) => element("div", { class: !kept.has(line) && "removed" }, line || " ");
+  return element(
+    "details",
+    { open: true },
+    element("summary", {}, "The file as it is now. Yours lacks the marked lines."),
+    element("pre", {}, theirs.trimEnd().split("\n").map(draw)),
+  );
+}
