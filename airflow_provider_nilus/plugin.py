@@ -25,11 +25,15 @@ class _CatalogApp:
     @cached_property
     def _app(self) -> "ASGIApp":
         from airflow_provider_nilus.hooks.catalog import catalog_url
+        from airflow_provider_nilus.hooks.config import chosen_target, folder_setting
+        from airflow_provider_nilus.services.deploy.files import Folders
         from airflow_provider_nilus.web.airflow_access import signed_in_viewer
         from airflow_provider_nilus.web.airflow_scheduler import AirflowScheduler
         from airflow_provider_nilus.web.app import create_app
 
-        return create_app(signed_in_viewer, catalog_url, AirflowScheduler())
+        dags = folder_setting("core", "dags_folder")
+        folders = Folders(dags, folder_setting("nilus", "builder_folder"), chosen_target())
+        return create_app(signed_in_viewer, catalog_url, AirflowScheduler(), folders)
 
 
 def _publishing_ages(app: "ASGIApp") -> "ASGIApp":

@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from airflow_provider_nilus.cli.validate import Target
+
 Home = Annotated[
     Path,
     typer.Option(
@@ -27,20 +29,21 @@ Dags = Annotated[
 DEFAULT_HOME = Path("~/.nilus-demo")
 
 
-def demo(home: Home = DEFAULT_HOME, dags: Dags = None) -> None:
+def demo(home: Home = DEFAULT_HOME, dags: Dags = None, target: Target = None) -> None:
     """Catalog a sample shop and lakehouse through a private Airflow, and print what landed."""
     from airflow_provider_nilus.demo.summary import print_answers, print_summary
     from airflow_provider_nilus.demo.tour import demo_airflow, take_tour
 
     _exit_on_signals()
     typer.echo("Preparing the sample shop and lakehouse ...")
-    airflow = demo_airflow(home.expanduser(), dags)
+    airflow = demo_airflow(home.expanduser(), dags, target=target)
     typer.echo("Starting Airflow ...")
     with airflow:
         take_tour(airflow, typer.echo)
     print_summary(airflow.catalog_url)
     print_answers(airflow.environment())
     options = f" --home {home}" * (home != DEFAULT_HOME) + (f" --dags {dags}" if dags else "")
+    options += f" --target {target}" if target else ""
     typer.echo(f"\nSee the runs in Airflow: nilus ui{options}")
 
 
@@ -48,13 +51,14 @@ def ui(
     home: Home = DEFAULT_HOME,
     dags: Dags = None,
     port: Annotated[int, typer.Option(help="0 takes any free one.", min=0, max=65535)] = 8080,
+    target: Target = None,
 ) -> None:
     """Start the demo's private Airflow on loopback, until Ctrl-C."""
     from airflow_provider_nilus.demo.airflow import USER
     from airflow_provider_nilus.demo.tour import demo_airflow
 
     _exit_on_signals()
-    airflow = demo_airflow(home.expanduser(), dags, port)
+    airflow = demo_airflow(home.expanduser(), dags, port, target)
     typer.echo("Starting Airflow ...")
     with suppress(KeyboardInterrupt), airflow:
         typer.echo(

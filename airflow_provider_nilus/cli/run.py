@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.validate import load_and_report
+from airflow_provider_nilus.cli.validate import Target, load_and_report
 from airflow_provider_nilus.model.errors import NilusError, SettingsError
 from airflow_provider_nilus.model.kinds import Stage
 
@@ -25,6 +25,7 @@ PipelineFile = Annotated[Path, typer.Argument(metavar="FILE", help="A pipeline f
 
 def run(
     file: PipelineFile,
+    target: Target = None,
     stage: Annotated[
         list[Stage] | None,
         typer.Option(case_sensitive=False, help="Run only this stage. Can be repeated."),
@@ -48,7 +49,7 @@ def run(
     from airflow_provider_nilus.services.jobs import Overrides
 
     overrides = Overrides(full_refresh, confirm_drops, query_log_duration, table_pattern)
-    pipelines = pipelines_in(file)
+    pipelines = pipelines_in(file, target)
     for asked in stage or ():
         if not any(asked in loaded.pipeline.stages for loaded in pipelines):
             raise SettingsError(
@@ -70,11 +71,11 @@ def run(
         raise typer.Exit(1)
 
 
-def pipelines_in(file: Path) -> "list[LoadedPipeline]":
+def pipelines_in(file: Path, target: str | None) -> "list[LoadedPipeline]":
     """Exits unless the file has a pipeline and no problem."""
     if file.is_dir():
         raise SettingsError(f"{file} is a folder; name one pipeline file")
-    files = load_and_report([file], err=True, strict=False)
+    files = load_and_report([file], target, err=True, strict=False)
     pipelines = [loaded for each in files for loaded in each.pipelines]
     if not pipelines or any(each.problems for each in files):
         raise typer.Exit(1)

@@ -11,6 +11,7 @@ from typing import Any
 from airflow_provider_nilus.demo.airflow import PrivateAirflow, claim_home
 from airflow_provider_nilus.demo.samples import SAMPLES, build_samples
 from airflow_provider_nilus.demo.shop import BUILD_DAG, migrate_shop
+from airflow_provider_nilus.hooks.config import chosen_target
 from airflow_provider_nilus.model.errors import NilusError, SettingsError
 from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.provider_info import HAS_IMPORTERS
@@ -44,14 +45,19 @@ def prepare(home: Path, dags: Path | None) -> Path:
     return dags
 
 
-def demo_airflow(home: Path, dags: Path | None, port: int | None = None) -> PrivateAirflow:
+def demo_airflow(
+    home: Path, dags: Path | None, port: int | None = None, target: str | None = None
+) -> PrivateAirflow:
     """It publishes OpenLineage events to a file in its home."""
     events = {
         "type": "file",
         "log_file_path": f"{home.resolve()}/openlineage.jsonl",
         "append": True,
     }
-    variables = {"AIRFLOW__NILUS__OPENLINEAGE_TRANSPORT": json.dumps(events)}
+    variables = {
+        "AIRFLOW__NILUS__OPENLINEAGE_TRANSPORT": json.dumps(events),
+        "AIRFLOW__NILUS__TARGET": target or chosen_target() or "",
+    }
     return PrivateAirflow(home, prepare(home, dags), port=port, variables=variables)
 
 

@@ -41,6 +41,10 @@ def setting(section: str, key: str) -> str | None:
         ) from None
 
 
+def folder_setting(section: str, key: str) -> Path | None:
+    return Path(value) if (value := setting(section, key)) else None
+
+
 def chosen_target() -> str | None:
     return setting("nilus", "target")
 

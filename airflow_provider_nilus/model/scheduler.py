@@ -1,6 +1,14 @@
 """What only the scheduler knows about a pipeline's runs."""
 
 from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+
+class StoredFile(NamedTuple):
+    path: Path  # on the machine that parsed it
+    name: str  # from its bundle's folder
+    dag_ids: list[str]
 
 
 class Scheduler:
@@ -12,6 +20,18 @@ class Scheduler:
 
     def is_running(self, dag_id: str, run_id: str) -> bool | None:
         """None for a run that the scheduler does not know, such as one from the command line."""
+        return None
+
+    def file_of(self, dag_id: str) -> str | None:
+        """The path, from its bundle's folder, of the file that now makes the DAG."""
+        return None
+
+    def pipeline_files(self) -> list[StoredFile]:
+        """The pipeline files of which it keeps a copy."""
+        return []
+
+    def source(self, dag_id: str) -> str | None:
+        """Its copy of the DAG's file."""
         return None
 
     def task_page(self, dag_id: str, task_id: str) -> str | None:

@@ -16,6 +16,7 @@ class Viewer:
     readable_dags: frozenset[str] | None = None  # None: sees all, whatever catalogued it
     may_edit: Callable[[str | None], bool] = _always
     may_audit: Callable[[str | None], bool] = _always
+    may_read_code: Callable[[str], bool] = _always  # asked only of a readable DAG
 
     @property
     def is_administrator(self) -> bool:

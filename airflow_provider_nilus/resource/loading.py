@@ -112,9 +112,11 @@ def load_paths(paths: Iterable[Path], projects: Projects | None = None) -> list[
     return load_files(_each_once(chain.from_iterable(found)), projects)
 
 
-def find_files(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
+def find_files(
+    folder: Path, suffixes: tuple[str, ...] = SUFFIXES, *, follow_links: bool = True
+) -> list[Path]:
     """The files in a folder and below it, each once, without hidden ones."""
-    return _each_once(sorted(_walk(folder, suffixes)))
+    return _each_once(sorted(_walk(folder, suffixes, follow_links)))
 
 
 def _each_once(files: Iterable[Path]) -> list[Path]:
@@ -124,9 +126,12 @@ def _each_once(files: Iterable[Path]) -> list[Path]:
     return list(by_target.values())
 
 
-def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+def _walk(folder: Path, suffixes: tuple[str, ...], follow_links: bool) -> Iterator[Path]:
     visited = {os.path.realpath(folder)}
     for parent, folders, names in os.walk(folder, followlinks=True):
+        if not follow_links:
+            for listed in (folders, names):
+                listed[:] = [name for name in listed if not Path(parent, name).is_symlink()]
         real = {os.path.realpath(Path(parent, n)): n for n in sorted(folders) if n[0] != "."}
         folders[:] = [name for target, name in real.items() if target not in visited]
         visited.update(real)

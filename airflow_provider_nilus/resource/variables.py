@@ -27,7 +27,9 @@ RUN_TIME_NAMES = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_REFERENCE = re.compile(r"\{\{\s*+([^\W\d][\w-]*+)\s*+(\}\})?")
+_REFERENCE = re.compile(
+    r"\{%-?\s*+raw\b.*?(?:endraw|\Z)|\{\{\s*+([^\W\d][\w-]*+)\s*+(\}\})?", re.DOTALL
+)
 _JINJA_STATEMENT = re.compile(r"\{%[^%]*+")
 _RENDERED_BY_AIRFLOW = {("spec", "tasks"), ("spec", "bundles"), ("spec", "graph")}
 _NOT_FILLED = ("targets", "default_target")

@@ -47,6 +47,8 @@ def _rows(loaded: LoadedPipeline) -> Iterator[tuple[str, str]]:
     pipeline = loaded.pipeline
     spec, options = pipeline.spec, pipeline.spec.source.options
     root, *others = pipeline.stages
+    if loaded.target:
+        yield "Target", loaded.target
     yield "Source", _source(spec.source)
     yield "Mode", spec.mode.value
     yield "Stages", f"{root}, then {', '.join(others)}" if others else root.value

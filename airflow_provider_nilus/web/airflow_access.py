@@ -1,6 +1,6 @@
 """A request's user and rights, from Airflow's auth manager."""
 
-from functools import cache
+from functools import cache, partial
 
 from airflow.api_fastapi.app import get_auth_manager
 from airflow.api_fastapi.auth.managers.models.resource_details import DagAccessEntity, DagDetails
@@ -22,12 +22,12 @@ def signed_in_viewer(user: GetUserDep) -> Viewer:
     def editable() -> set[str]:
         return manager.get_authorized_dag_ids(user=user, method="PUT")
 
-    def may_audit(dag_id: str | None) -> bool:
+    def may_see(part: DagAccessEntity, dag_id: str | None) -> bool:
         team = DagModel.get_team_name(dag_id) if dag_id else None
         return manager.is_authorized_dag(
             method="GET",
             user=user,
-            access_entity=DagAccessEntity.AUDIT_LOG,
+            access_entity=part,
             details=DagDetails(id=dag_id, team_name=team),
         )
 
@@ -35,5 +35,6 @@ def signed_in_viewer(user: GetUserDep) -> Viewer:
         user.get_name(),
         None if is_administrator else frozenset(manager.get_authorized_dag_ids(user=user)),
         may_edit=lambda dag_id: is_administrator or dag_id in editable(),
-        may_audit=may_audit,
+        may_audit=partial(may_see, DagAccessEntity.AUDIT_LOG),
+        may_read_code=partial(may_see, DagAccessEntity.CODE),
     )

@@ -1,12 +1,14 @@
 """Schedules and the states of runs, from Airflow's database."""
 
 from datetime import datetime
+from pathlib import Path
 from threading import Lock
 from urllib.parse import quote
 
 import pendulum
 import sqlalchemy as sa
-from airflow.models.dag import DagModel
+from airflow.models.dag import DagModel, DagTag
+from airflow.models.dagcode import DagCode
 from airflow.models.dagrun import DagRun
 from airflow.models.serialized_dag import SerializedDagModel
 from airflow.models.taskinstance import TaskInstance
@@ -15,7 +17,9 @@ from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState
 from cachetools import TTLCache, cached
 
-from airflow_provider_nilus.model.scheduler import Scheduler
+from airflow_provider_nilus.model.scheduler import Scheduler, StoredFile
+from airflow_provider_nilus.provider_info import DAG_TAG
+from airflow_provider_nilus.resource import SUFFIXES
 
 
 class AirflowScheduler(Scheduler):
@@ -42,6 +46,29 @@ class AirflowScheduler(Scheduler):
         with create_session(scoped=False) as session:
             state = session.scalar(query)
         return None if state is None else state == DagRunState.RUNNING
+
+    def file_of(self, dag_id: str) -> str | None:
+        query = sa.select(DagModel.relative_fileloc).filter_by(dag_id=dag_id, is_stale=False)
+        with create_session(scoped=False) as session:
+            return session.scalar(query)
+
+    def pipeline_files(self) -> list[StoredFile]:
+        query = (
+            sa.select(DagModel.fileloc, DagModel.relative_fileloc, DagModel.dag_id)
+            .join(DagTag)
+            .where(DagTag.name == DAG_TAG, ~DagModel.is_stale)
+        )
+        files: dict[str, StoredFile] = {}
+        with create_session(scoped=False) as session:
+            for path, name, dag_id in session.execute(query):
+                if path and name and name.lower().endswith(SUFFIXES):
+                    files.setdefault(path, StoredFile(Path(path), name, [])).dag_ids.append(dag_id)
+        return list(files.values())
+
+    def source(self, dag_id: str) -> str | None:
+        with create_session(scoped=False) as session:
+            stored = DagCode.get_latest_dagcode(dag_id, session=session)
+            return stored.source_code if stored else None
 
     def task_page(self, dag_id: str, task_id: str) -> str | None:
         if (task_ids := self._task_ids(dag_id)) is None:

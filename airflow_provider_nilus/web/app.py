@@ -13,6 +13,7 @@ from airflow_provider_nilus import __version__
 from airflow_provider_nilus.model.scheduler import Scheduler
 from airflow_provider_nilus.model.viewer import Viewer
 from airflow_provider_nilus.services.browsing import Browsing
+from airflow_provider_nilus.services.deploy.files import Folders
 from airflow_provider_nilus.web.dependencies import API, viewer
 from airflow_provider_nilus.web.failures import handle_failures
 from airflow_provider_nilus.web.safety import SafeHeaders, refuse_cross_site_writes
@@ -33,6 +34,7 @@ FEATURES = (
     "publishing",
     "waste",
     "purge",
+    "deploy",
     "api_docs",
 )
 _DESCRIBES_THE_TOKEN = HTTPBearer(auto_error=False)  # for OpenAPI only; `identify` checks it
@@ -43,6 +45,7 @@ def create_app(
     identify: Callable[..., Viewer],
     catalog_url: Callable[[], str],
     scheduler: Scheduler | None = None,
+    folders: Folders | None = None,
 ) -> FastAPI:
     """`identify` is a FastAPI dependency that refuses the anonymous."""
     app = FastAPI(
@@ -60,6 +63,7 @@ def create_app(
     app.dependency_overrides[viewer] = identify
     app.state.browsing = cache(lambda: Browsing(catalog_url()))
     app.state.scheduler = scheduler or Scheduler()
+    app.state.folders = folders or Folders()
     app.add_middleware(SafeHeaders)
     handle_failures(app)
     for name in FEATURES:

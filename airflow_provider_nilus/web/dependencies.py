@@ -10,6 +10,7 @@ from airflow_provider_nilus.model.paging import Paging
 from airflow_provider_nilus.model.scheduler import Scheduler
 from airflow_provider_nilus.model.viewer import Viewer
 from airflow_provider_nilus.services.browsing import Browsing
+from airflow_provider_nilus.services.deploy.files import PipelineFiles
 
 API = "/api/v1"
 MOST_PER_PAGE = 1000
@@ -43,6 +44,13 @@ CurrentCatalog = Annotated[Browsing, Depends(_browsing)]
 CurrentScheduler = Annotated[Scheduler, Depends(_scheduler)]
 CurrentPaging = Annotated[Paging, Depends(_paging)]
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+
+
+def _files(request: Request, who: CurrentViewer, scheduler: CurrentScheduler) -> PipelineFiles:
+    return PipelineFiles(request.app.state.folders, who, scheduler)
+
+
+CurrentFiles = Annotated[PipelineFiles, Depends(_files)]
 
 
 def _view(browsing: CurrentCatalog, who: CurrentViewer) -> Iterator[View]:

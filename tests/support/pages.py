@@ -37,8 +37,8 @@ def catalog_the_demo(folder, catalog_url=None):
 
 
 @contextmanager
-def client_for(catalog_url, viewer=ADMINISTRATOR):
+def client_for(catalog_url, viewer=ADMINISTRATOR, folders=None, scheduler=None):
     """Its requests carry the header that the pages' own do."""
-    app = create_app(lambda: viewer, lambda: catalog_url)
+    app = create_app(lambda: viewer, lambda: catalog_url, scheduler, folders)
     with TestClient(app, headers={"X-Nilus-Page": "1"}) as client, closing(app.state.browsing()):
         yield client

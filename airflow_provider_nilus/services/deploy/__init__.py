@@ -1,0 +1,1 @@
+"""Pipeline files as the UI opens, plans and writes them."""
