@@ -3,6 +3,11 @@
 import yaml
 
 
+def sql_task(name, *predecessors, **settings):
+    task = {"name": name, "predecessors": list(predecessors), "connection": "ops-writer"}
+    return task | {"sql": "SELECT 1"} | settings
+
+
 def write_pipeline(path, name=None, *, kind="duckdb", address=None, top=None, options=None, **spec):
     default = "metadata+duckdb://shop.duckdb" if kind == "duckdb" else "dataos://depot?purpose=rw"
     source = {"address": address or default, "options": {"service_type": kind, **(options or {})}}
