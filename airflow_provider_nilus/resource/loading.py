@@ -17,6 +17,7 @@ from airflow_provider_nilus.resource.models import Pipeline
 from airflow_provider_nilus.resource.problems import Position, Problem, too_large, unreadable
 from airflow_provider_nilus.resource.project import ComputeProfile, Project
 from airflow_provider_nilus.resource.project_files import LoadedProject, Projects, is_project_file
+from airflow_provider_nilus.resource.tasks.files import file_findings
 from airflow_provider_nilus.resource.validation import parse_pipeline
 from airflow_provider_nilus.resource.variables import Variables, without_echoes
 
@@ -158,7 +159,7 @@ def _load(path: Path, projects: Projects, names: dict[str, Position]) -> LoadedF
         if len(loaded.problems) > MAX_PROBLEMS:
             break
         if "service_type" in chunk.text or texts.mentions_type(chunk.text):
-            _load_document(Document(path, chunk), chunk, project, loaded, names)
+            _load_document(Document(path, chunk), chunk, project, loaded, names, projects.on_disk)
     loaded.problems[:] = _shortened(sorted(set(loaded.problems)))
     loaded.warnings.sort()
     return loaded
@@ -179,6 +180,7 @@ def _load_document(
     project: LoadedProject,
     loaded: LoadedFile,
     names: dict[str, Position],
+    on_disk: bool,
 ) -> None:
     if not _is_pipeline(document, chunk):
         if value_at(document.data, (*OPTIONS, "service_type")):
@@ -194,6 +196,8 @@ def _load_document(
     pipeline, findings = parse_pipeline(document.data)
     if pipeline:
         findings += project.settings.objections(pipeline)
+        if on_disk:
+            findings += file_findings(pipeline, loaded.path.parent)
     problems += without_echoes(list(map(document.place, findings)), unfilled)
     if target:
         problems += unfilled
