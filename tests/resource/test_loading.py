@@ -41,7 +41,8 @@ def test_the_schema_refuses_a_wrong_mode():
 def test_every_key_is_documented():
     schema = json_schema()
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
-    assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", DOCS)] == []
+    manual = DOCS + (Path(__file__).parents[2] / "docs" / "task-graphs.md").read_text()
+    assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", manual)] == []
 
 
 SAME = {
