@@ -35,6 +35,7 @@ FEATURES = (
     "waste",
     "purge",
     "deploy",
+    "builder",
     "api_docs",
 )
 _DESCRIBES_THE_TOKEN = HTTPBearer(auto_error=False)  # for OpenAPI only; `identify` checks it
