@@ -25,9 +25,9 @@ def running_chromium():
 
 
 @contextmanager
-def bare_server(catalog_url):
-    """The address of a server that has the pages at /nilus, open to all as an administrator."""
-    app, outer = create_app(lambda: ADMINISTRATOR, lambda: catalog_url), FastAPI()
+def bare_server(catalog_url, viewer=ADMINISTRATOR, folders=None):
+    """The address of a server that has the pages at /nilus, and takes everyone for `viewer`."""
+    app, outer = create_app(lambda: viewer, lambda: catalog_url, None, folders), FastAPI()
     outer.mount("/nilus", app)
     server = uvicorn.Server(uvicorn.Config(outer, log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener, closing(app.state.browsing()):
