@@ -103,7 +103,8 @@ class Document:
             self.data = _rewritten(self.data, (), change)
 
     def place(self, finding: Finding) -> Problem:
-        return Problem(self.position(finding.keys, finding.at_key), finding.what, finding.fix)
+        position = self.position(finding.keys, finding.at_key)
+        return Problem(position, finding.what, finding.fix, finding.keys)
 
     def position(self, keys: KeyPath, at_key: bool = False) -> Position:
         """Where the value at `keys` is; if it is missing, the key of the section that lacks it."""

@@ -1,6 +1,6 @@
 """A mistake in a file, and where it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Problem:
     position: Position
     what: str
     fix: str
+    keys: KeyPath = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return f"{self.position}: {self.what}; {self.fix}"
