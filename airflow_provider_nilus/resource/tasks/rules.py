@@ -23,7 +23,7 @@ RUN_PARAMS = (
     "check_only",
 )
 _SQL_KINDS = (TaskKind.SQL, TaskKind.SQL_FILE)
-_ONLY_FOR = {
+ONLY_FOR = {
     "arguments": (TaskKind.PYTHON,),
     "env": (TaskKind.PYTHON,),
     "parameters": (*_SQL_KINDS, TaskKind.NOTEBOOK),
@@ -50,7 +50,7 @@ def _on_task(spec: Spec, task: Task, keys: KeyPath) -> Iterator[Finding]:
         what = f"{name} has {' and '.join(task.bodies) or 'nothing to run'}"
         yield Finding(keys, what, f"give it one of {one_of(TaskKind)}")
         return
-    for key, kinds in _ONLY_FOR.items():
+    for key, kinds in ONLY_FOR.items():
         if getattr(task, key) and task.kind not in kinds:
             what = f"{key} is only for {one_of(kinds)} tasks"
             yield Finding((*keys, key), what, "remove it", at_key=True)
