@@ -45,7 +45,7 @@ class Gate:
 
         hook: Any = BaseSQLOperator.get_hook(_known_spelling(str(self._connection)))
         # Airflow starts a task's clock only after this.
-        with timeout(task.execution_timeout.total_seconds()):
+        with timeout(task.execution_timeout.total_seconds()):  # type: ignore[no-untyped-call]
             row = hook.get_first(task.render_template(check, context))
         return next(iter(row.values() if isinstance(row, dict) else row or ()), None)
 
