@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 
+from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.scope import NameFilter, matches
@@ -14,10 +15,14 @@ from airflow_provider_nilus.services.plan import addressed_database
 
 def table_named(text: str, loaded: LoadedPipeline) -> TableName:
     """From DATABASE.SCHEMA.TABLE. The database may be left out where nothing depends on it."""
+    scope = loaded.pipeline.spec.source.options.scope
+    return table_under(text, loaded.discovery, needs_database=bool(scope.databases))
+
+
+def table_under(text: str, discovery: Discovery, *, needs_database: bool = False) -> TableName:
+    """As `table_named`, where only a pipeline's rules are known."""
     parts = next(csv.reader([" ".join(text.splitlines())], delimiter="."))
-    needs_database = loaded.pipeline.spec.source.options.scope.databases or any(
-        rule.databases for rule in loaded.discovery.rules
-    )
+    needs_database = needs_database or any(rule.databases for rule in discovery.rules)
     if not all(parts) or len(parts) < (3 if needs_database else 2):
         raise SettingsError(
             f"{shown(text)} is not a table's full name; write DATABASE.SCHEMA.TABLE,"

@@ -36,6 +36,7 @@ FEATURES = (
     "purge",
     "deploy",
     "builder",
+    "rules",
     "api_docs",
 )
 _DESCRIBES_THE_TOKEN = HTTPBearer(auto_error=False)  # for OpenAPI only; `identify` checks it
