@@ -59,8 +59,7 @@ def load_and_report(
     found = any(
         file.pipelines
         or file.problems
-        or is_project_file(file.path)
-        and _is_among(file.path, paths)
+        or (is_project_file(file.path) and _is_among(file.path, paths))
         for file in files
     )
     for problem in _distinct_problems(files):

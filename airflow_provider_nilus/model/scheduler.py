@@ -22,6 +22,10 @@ class Scheduler:
         """None for a run that the scheduler does not know, such as one from the command line."""
         return None
 
+    def parsed_files(self, folder: Path) -> list[Path] | None:
+        """The YAML files in a folder of DAGs that it does not ignore."""
+        return None
+
     def file_of(self, dag_id: str) -> str | None:
         """The path, from its bundle's folder, of the file that now makes the DAG."""
         return None

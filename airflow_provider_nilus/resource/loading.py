@@ -110,17 +110,17 @@ def load_files(files: Iterable[Path], projects: Projects | None = None) -> list[
 def load_paths(paths: Iterable[Path], projects: Projects | None = None) -> list[LoadedFile]:
     """As `load_files`, for files and folders that may overlap."""
     found = (find_files(path) if path.is_dir() else [path] for path in paths)
-    return load_files(_each_once(chain.from_iterable(found)), projects)
+    return load_files(each_once(chain.from_iterable(found)), projects)
 
 
 def find_files(
     folder: Path, suffixes: tuple[str, ...] = SUFFIXES, *, follow_links: bool = True
 ) -> list[Path]:
     """The files in a folder and below it, each once, without hidden ones."""
-    return _each_once(sorted(_walk(folder, suffixes, follow_links)))
+    return each_once(sorted(_walk(folder, suffixes, follow_links)))
 
 
-def _each_once(files: Iterable[Path]) -> list[Path]:
+def each_once(files: Iterable[Path]) -> list[Path]:
     by_target: dict[str, Path] = {}
     for file in files:
         by_target.setdefault(os.path.realpath(file), file)

@@ -17,6 +17,7 @@ from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState
 from cachetools import TTLCache, cached
 
+from airflow_provider_nilus.factory.compat import yaml_files
 from airflow_provider_nilus.model.scheduler import Scheduler, StoredFile
 from airflow_provider_nilus.provider_info import DAG_TAG
 from airflow_provider_nilus.resource import SUFFIXES
@@ -46,6 +47,9 @@ class AirflowScheduler(Scheduler):
         with create_session(scoped=False) as session:
             state = session.scalar(query)
         return None if state is None else state == DagRunState.RUNNING
+
+    def parsed_files(self, folder: Path) -> list[Path]:
+        return yaml_files(folder) if folder.is_dir() else []
 
     def file_of(self, dag_id: str) -> str | None:
         query = sa.select(DagModel.relative_fileloc).filter_by(dag_id=dag_id, is_stale=False)

@@ -30,3 +30,13 @@ def use(**templates):
 
 
 PASSWORD = use(P="{{ secrets['s'].password | base64_decode }}")
+
+EXAMPLE_PROJECT = EXAMPLES.with_name("example_project")
+CRM = (EXAMPLE_PROJECT / "crm.yaml").read_text()
+CRM_PROJECT = (EXAMPLE_PROJECT / "nilus-project.yaml").read_text()
+
+
+def write_project(folder, pipeline=CRM, project=CRM_PROJECT):
+    """Gives the pipeline's file."""
+    write(folder, project, "nilus-project.yaml")
+    return write(folder, pipeline, "crm.yaml")

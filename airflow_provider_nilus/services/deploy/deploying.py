@@ -19,6 +19,7 @@ from airflow_provider_nilus.resource import (
     load_files,
 )
 from airflow_provider_nilus.resource.discovery.review import review
+from airflow_provider_nilus.resource.loading import each_once
 from airflow_provider_nilus.resource.problems import too_large
 from airflow_provider_nilus.resource.text import MAX_FILE_BYTES, read_start
 from airflow_provider_nilus.services.deploy.files import PipelineFiles, version_of
@@ -126,8 +127,11 @@ def _unchanged(file: Path, version: str | None) -> bytes | None:
 def _neighbours(files: PipelineFiles) -> list[Path]:
     """A DAG's name must be free in the whole dags folder, of which ours may be a part."""
     dags = Path(os.path.realpath(files.folders.dags or files.root))
-    found = [*find_files(files.root), *(find_files(dags) if dags != files.root else ())]
-    return list({os.path.realpath(each): each for each in reversed(found)}.values())[::-1]
+    found = []
+    for folder in [dags] if files.root.is_relative_to(dags) else [files.root, dags]:
+        parsed = files.scheduler.parsed_files(folder)
+        found += find_files(folder) if parsed is None else parsed
+    return each_once(found)
 
 
 def _taken_names(files: PipelineFiles, before: Side, after: Side) -> Iterator[Problem]:
