@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from airflow_provider_nilus.model.errors import RefusedError
-from airflow_provider_nilus.resource.document import Document
+from airflow_provider_nilus.resource.document import Bare, Document
 from airflow_provider_nilus.resource.problems import KeyPath, dotted
 from airflow_provider_nilus.resource.text import Chunk, chunks
 from airflow_provider_nilus.services.yaml_spans import Span, spans_of
 from airflow_provider_nilus.services.yaml_splices import Splicer, style_of
-from airflow_provider_nilus.services.yaml_writing import Style, scalar
+from airflow_provider_nilus.services.yaml_writing import Style, flow, scalar
 
 _BYTE_ORDER_MARK = "\ufeff"
 _MOST_COMPARED = 50  # a longer list or mapping is replaced whole, not item by item
@@ -62,6 +62,14 @@ def remove(text: str, keys: KeyPath, document: int | None = None) -> str:
     return before + _remove(own, keys) + after
 
 
+def clear(text: str, keys: KeyPath, document: int | None = None) -> str:
+    """As `remove`, along with each section that holds nothing else."""
+    data = read(text, document)
+    while keys[2:] and _has(parent := at(data, keys[:-1]), keys[-1]) and len(parent) == 1:
+        keys = keys[:-1]
+    return remove(text, keys, document)
+
+
 def insert(text: str, keys: KeyPath, value: Any, document: int | None = None) -> str:
     """The last key is the index that the item will have. A missing list is made."""
     before, own, after = _cut(text, document)
@@ -99,7 +107,7 @@ def rename_key(text: str, keys: KeyPath, name: str, document: int | None = None)
 def _set(text: str, keys: KeyPath, value: Any) -> str:
     data = _parse(text).data
     old = at(data, keys)
-    if old == _plain(value) and (value is not None or _has(at(data, keys[:-1]), keys[-1])):
+    if flow(old) == flow(value) and (value is not None or _has(at(data, keys[:-1]), keys[-1])):
         return text
     if old and value and _are_comparable(old, value):
         return (_set_items if isinstance(value, list) else _set_pairs)(text, keys, old, value)
@@ -120,7 +128,7 @@ def _set_pairs(text: str, keys: KeyPath, old: dict[str, Any], new: dict[str, Any
 
 
 def _set_items(text: str, keys: KeyPath, old: list[Any], new: list[Any]) -> str:
-    matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, _plain(new))))
+    matcher = SequenceMatcher(None, list(map(flow, old)), list(map(flow, new)))
     for _, old_start, old_end, start, end in matcher.get_opcodes():
         kept = min(old_end - old_start, end - start)
         for index in range(start, end):
@@ -243,7 +251,7 @@ def _plain(value: Any) -> Any:
         return {key: _plain(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_plain(inner) for inner in value]
-    return value if value is None or isinstance(value, str) else scalar(value)
+    return value if value is None or isinstance(value, str) else Bare(scalar(value))
 
 
 def _cut(text: str, document: int | None) -> tuple[str, str, str]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from airflow_provider_nilus.resource.document import Bare
+
 _PLAIN = re.compile(r"[\w/^$(](?:(?!: | #)[^\t])*(?<![: ])")
 _PLAIN_IN_FLOW = re.compile(r"[\w/][\w./-]*")
 _NUMBER_LIKE = re.compile(r"[\d_.]+(?:e[-+]?\d+)?|0o\d+", re.IGNORECASE)
@@ -21,9 +23,11 @@ def scalar(value: object, quote: str = "", in_flow: bool = False) -> str:
     """
     if not isinstance(value, str):
         return json.dumps(value)
+    if isinstance(value, Bare):
+        return str(value)
     if value.isprintable():
         if quote not in ("'", '"') and _can_be_plain(value, in_flow):
-            return value
+            return str(value)
         if quote == "'" or "\\" in value or (quote != '"' and '"' in value):
             return "'" + value.replace("'", "''") + "'"
     escaped = json.dumps(value, ensure_ascii=False)
@@ -87,7 +91,7 @@ def _is_short_list(value: object) -> bool:
 
 
 def _suits_a_block(value: object, quote: str) -> bool:
-    if not isinstance(value, str) or not ("\n" in value or quote in ("|", ">")):
+    if type(value) is not str or not ("\n" in value or quote in ("|", ">")):
         return False
     text = value.removesuffix("\n")
     return bool(text) and text == text.strip() and re.sub("[\n\t]", "", text).isprintable()
