@@ -36,6 +36,7 @@ FEATURES = (
     "purge",
     "deploy",
     "builder",
+    "builder_api",
     "rules",
     "api_docs",
 )
