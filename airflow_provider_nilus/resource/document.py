@@ -112,7 +112,7 @@ class Document:
         for key in keys:
             if isinstance(node, _Mapping) and isinstance(key, str) and key in node:
                 (key_mark, value_mark), node = node.marks[key], node[key]
-            elif isinstance(node, _Sequence) and isinstance(key, int):
+            elif isinstance(node, _Sequence) and isinstance(key, int) and key < len(node):
                 key_mark, value_mark, node = node.marks[key], node.marks[key], node[key]
             elif key != 0:  # a single value can stand for a list of one
                 return self._position(key_mark)
