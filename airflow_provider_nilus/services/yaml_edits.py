@@ -152,7 +152,7 @@ def _replace(text: str, keys: KeyPath, value: Any) -> str:
     if isinstance(key, int):
         new, _ = _item(text, keys)
         new[key] = value
-        return _change(text, place, new, lambda splicer: splicer.replace(key, value))
+        return _change(text, place, new, lambda splicer: splicer.replace(key, value), key)
     if parent is None:
         return _replace(text, place, {key: value})
     if not isinstance(parent, dict):
@@ -163,7 +163,7 @@ def _replace(text: str, keys: KeyPath, value: Any) -> str:
             return splicer.add(len(splicer.span.entries), key, value)
         return splicer.replace(index, value)
 
-    return _change(text, place, {**parent, key: value}, splice)
+    return _change(text, place, {**parent, key: value}, splice, key)
 
 
 def _remove(text: str, keys: KeyPath) -> str:
@@ -187,7 +187,9 @@ def _insert(text: str, keys: KeyPath, value: Any) -> str:
     return _change(text, keys[:-1], new, lambda splicer: splicer.add(index, None, value))
 
 
-def _change(text: str, keys: KeyPath, new: Any, splice: Callable[[Splicer], str]) -> str:
+def _change(
+    text: str, keys: KeyPath, new: Any, splice: Callable[[Splicer], str], replaced: str | int = -1
+) -> str:
     """Make the mapping or list at `keys` mean `new`."""
     parsed = _parse(text)
     if (span := parsed.root) is None:
@@ -200,8 +202,8 @@ def _change(text: str, keys: KeyPath, new: Any, splice: Callable[[Splicer], str]
             return _replace(text, keys[:depth], copy)
         span = span.entries[index].value
         checked = checked or (keys[:depth] if span.is_anchored else None)
-    if checked is None and any(entry.value.is_anchored for entry in span.entries):
-        checked = keys
+    if (index := span.find(replaced)) is not None and span.entries[index].value.is_anchored:
+        checked = checked or (*keys, replaced)
     expected = at(_plain(_with(parsed.data, keys, new)), checked or ())
     # A block of text would swallow a comment that is indented below it.
     for style in parsed.style, replace(parsed.style, uses_blocks=False):

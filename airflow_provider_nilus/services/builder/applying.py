@@ -13,7 +13,7 @@ from airflow_provider_nilus.resource.text import Chunk
 from airflow_provider_nilus.services import yaml_edits
 from airflow_provider_nilus.services.builder import operations as asks
 from airflow_provider_nilus.services.builder import wiring
-from airflow_provider_nilus.services.builder.draft import Draft
+from airflow_provider_nilus.services.builder.draft import MAX_CHARACTERS, Draft
 from airflow_provider_nilus.services.builder.shapes import shape_at
 
 _CRONS, _INTERVAL = (*SCHEDULE, "crons"), (*SCHEDULE, "interval")
@@ -23,7 +23,10 @@ _BARE = re.compile(r"true|false|0|[1-9][0-9]*")
 
 def apply(draft: Draft, asked: asks.Operation) -> tuple[Draft, str | None]:
     """With the card that was made or renamed. Raises `RefusedError`."""
-    yaml_edits.read(draft.text, draft.index)
+    for problem in draft.document.mapping_problems():
+        raise RefusedError(f"the YAML must be corrected first: {problem.what}")
+    if len(str(asked)) > MAX_CHARACTERS:
+        raise RefusedError(f"an operation may have {MAX_CHARACTERS:,} characters at most")
     selected = None
     match asked := _intended(draft, asked):
         case asks.Add():
@@ -43,7 +46,7 @@ def apply(draft: Draft, asked: asks.Operation) -> tuple[Draft, str | None]:
         case asks.RenameKey():
             text = yaml_edits.rename_key(draft.text, asked.keys, asked.name, draft.index)
             draft = draft.with_text(text)
-    return draft, selected
+    return draft.within_limits(), selected
 
 
 def _intended(draft: Draft, asked: asks.Operation) -> asks.Operation:

@@ -23,6 +23,7 @@ from airflow_provider_nilus.services.deploy.files import PipelineFiles
 
 MAX_CHARACTERS = 2**18
 MAX_DOCUMENTS = 100
+MAX_EDGES = 500  # the time to lay them out grows with their number times their length
 _UNNAMED = "pipeline.yaml"
 
 
@@ -34,9 +35,18 @@ class Draft:
     wanted: int | None = None  # among all the file's documents; by default, the first pipeline
 
     def with_text(self, text: str) -> "Draft":
-        if len(text) > MAX_CHARACTERS:
-            raise RefusedError(f"the file would have more than {MAX_CHARACTERS:,} characters")
         return replace(self, text=text, wanted=self.index)
+
+    def within_limits(self) -> "Draft":
+        if len(self.text) > MAX_CHARACTERS:
+            limit = f"{MAX_CHARACTERS:,} characters"
+        elif len(self.chunks) > MAX_DOCUMENTS:
+            limit = f"{MAX_DOCUMENTS} documents"
+        elif len(self.graph.edges) > MAX_EDGES:
+            limit = f"{MAX_EDGES} connections between tasks"
+        else:
+            return self
+        raise RefusedError(f"the builder takes up to {limit}; edit this file elsewhere")
 
     @cached_property
     def chunks(self) -> list[Chunk]:
@@ -105,7 +115,4 @@ def open_draft(
     file = files.locate(path) if path and files.viewer.is_administrator else files.root / _UNNAMED
     if is_project_file(file):
         raise RefusedError("this is the project file's name; give the pipeline file another")
-    draft = Draft(text, file, files.projects(target), document)
-    if len(draft.chunks) > MAX_DOCUMENTS:
-        raise RefusedError(f"the builder opens files of up to {MAX_DOCUMENTS} documents; split it")
-    return draft
+    return Draft(text, file, files.projects(target), document).within_limits()
