@@ -89,7 +89,9 @@ export class Canvas {
       };
       return element("button", { class: `small ${kind}`, onclick }, label);
     };
-    said.append(element("span", { class: "row" }, answer("Go ahead", "primary", confirm), answer("Cancel", "")));
+    const label = { delete: `Delete ${confirm.task}`, disconnect: "Disconnect" }[confirm.op];
+    const answers = [answer("Cancel", ""), answer(label ?? "Go ahead", "primary", confirm)];
+    said.append(element("span", { class: "row" }, answers));
     said.querySelector("button").focus();
   }
 

@@ -52,7 +52,7 @@ export function drawCard(card, problems) {
     aside && shape("text", { class: "aside", x: 14, y: height + 15 }, aside),
   );
   const attributes = {
-    class: `task ${card.role} ${isFaulty ? "faulty" : ""}`,
+    class: `task ${isFinalizer ? "finalizer" : ""} ${isFaulty ? "faulty" : ""}`,
     "data-card": id,
     "data-kind": card.kind,
     transform: `translate(${card.x} ${card.y})`,

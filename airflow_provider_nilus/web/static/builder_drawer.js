@@ -13,8 +13,6 @@ export class Drawer {
   #apply;
   #fields = new Map();
   #groups = new Map();
-  #nextRuns = element("div", { class: "preview", role: "group", "aria-label": "Next runs" });
-  #scope = element("div", { class: "preview", role: "group", "aria-label": "What the filters keep" });
 
   constructor(apply) {
     this.#apply = apply;
@@ -48,8 +46,6 @@ export class Drawer {
     badge.dataset.kind = own ? card.kind : "pipeline";
     title.textContent = own ? card.id : view.name;
     remove.hidden = !own;
-    this.#nextRuns.replaceChildren(...drawNextRuns(view));
-    this.#scope.replaceChildren(...(preview ? drawScope(preview) : []));
     const groups = own ?? view.forms.pipeline;
     arrange(form, groups.map((group, index) => this.#group(group, index === 0, view, preview)));
   }
@@ -74,12 +70,18 @@ export class Drawer {
       field.update(spec, problems.filter(({ field }) => field === spec.id), names, variables);
       return field.node;
     });
-    const previews = [holds(group, "crons") && this.#nextRuns, holds(group, "schema_filter") && this.#scope];
-    arrange(node.lastChild, [...fields, ...previews.filter(Boolean)]);
+    arrange(node.lastChild, [...fields, ...drawPreview(group, view, preview)]);
     const count = node.querySelectorAll(".field [data-severity]").length;
     node.firstChild.replaceChildren(group.title, " ", count ? element("span", { class: "badge bad" }, String(count)) : "");
     return node;
   }
+}
+
+function drawPreview(group, view, preview) {
+  const box = (label, parts) => [element("div", { class: "preview", role: "group", "aria-label": label }, parts)];
+  if (holds(group, "crons")) return box("Next runs", drawNextRuns(view));
+  const level = ["database", "schema", "table"].find((each) => holds(group, `${each}_filter`));
+  return level && preview ? box("What the filter keeps", drawScope(preview, `${level}s`)) : [];
 }
 
 /** Like replaceChildren, but a child that stays keeps its focus. */

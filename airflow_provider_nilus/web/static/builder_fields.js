@@ -22,12 +22,12 @@ function toValue({ kind }, text) {
   return Object.fromEntries(pairs.map(([name, ...rest]) => [name.trim(), rest.join("=")]));
 }
 
-function makeControl({ kind, picker }) {
+function makeControl({ kind, keys }) {
   if (kind === "choice" || kind === "flag") return element("select");
   if (kind === "text" || kind === "number") {
     return element("input", { autocomplete: "off", inputmode: kind === "number" && "decimal" });
   }
-  return element("textarea", { rows: kind === "code" && !picker ? 4 : 1 });
+  return element("textarea", { rows: keys.at(-1) === "sql" ? 3 : 1 });
 }
 
 /** Replacing the options of a list that is open would close it. */
@@ -62,6 +62,7 @@ export class Field {
     const control = (this.#control = makeControl(spec));
     Object.assign(control, { id: `field-${count}`, spellcheck: false, required: spec.required });
     control.setAttribute("aria-describedby", this.#notes.id);
+    control.title = spec.description;
     control.addEventListener("input", () => this.#typed());
     control.addEventListener("change", () => this.flush());
     control.addEventListener("blur", () => this.flush() || this.#showValue());
@@ -71,10 +72,11 @@ export class Field {
     this.#names = this.#picker(`Pick for ${spec.label}`, (text) => {
       control.value = spec.kind === "list" ? [...lines(control.value), text].join("\n") : text;
     });
+    this.#variables.className = "variables";
     const label = element("label", { for: control.id, class: "grow" }, spec.label);
     const head = element("div", { class: "row" }, label, this.#names, this.#variables);
     const width = HALF_WIDTH.includes(spec.kind) ? "half" : "";
-    this.node = element("div", { class: `field ${width}`, title: spec.description }, head, control, this.#notes);
+    this.node = element("div", { class: `field ${width}` }, head, control, this.#notes);
   }
 
   /** `names` and `variables` are pairs of what to write and what to call it. */
@@ -85,7 +87,7 @@ export class Field {
     const fallback = [spec.default, spec.inherited_from && `(from ${spec.inherited_from})`].filter(Boolean).join(" ");
     const isChoice = this.#control.matches("select");
     if (isChoice) this.#showChoices(fallback);
-    else this.#control.placeholder = fallback || (HINTS[spec.kind] ?? "");
+    else this.#control.placeholder = fallback || (HINTS[spec.kind] ?? (spec.kind === "number" ? "" : spec.description));
     const unused = names.filter(([text]) => !lines(toText(spec)).includes(text));
     this.#offer(this.#names, "Pick", isChoice ? [] : unused);
     this.#offer(this.#variables, "Variable", isChoice || spec.kind === "number" || spec.picker === "tasks" ? [] : variables);
@@ -116,7 +118,8 @@ export class Field {
   #typed() {
     this.#isUnsent = true;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.flush(), PAUSE);
+    // Half of one task's name may be the whole of another's, and would rewire the graph.
+    if (this.#spec.picker !== "tasks") this.#timer = setTimeout(() => this.flush(), PAUSE);
   }
 
   #showValue() {

@@ -9,6 +9,7 @@ const WHY_NONE = {
   invalid: "What the filters keep shows here once the source and its filters are valid.",
   too_slow: "These filters take too long to preview. Simplify their patterns.",
 };
+const figure = (number) => number.toLocaleString("en");
 const muted = (text) => element("p", { class: "muted" }, text);
 
 export function drawNextRuns({ next_runs: runs, timezone, valid }) {
@@ -18,24 +19,19 @@ export function drawNextRuns({ next_runs: runs, timezone, valid }) {
   return [element("b", {}, `Next runs, in ${timezone}`), element("ul", {}, items)];
 }
 
-export function drawScope(preview) {
+/** `level` is "databases", "schemas" or "tables". */
+export function drawScope(preview, level) {
   if (preview.state !== "ready") return [muted(preview.failure ?? WHY_NONE[preview.state])];
-  const level = (noun) => {
-    const { kept, total, kept_names: keptNames, dropped_names: droppedNames } = preview[noun];
-    const more = total - keptNames.length - droppedNames.length;
-    return [
-      element("b", {}, `${kept.toLocaleString("en")} of ${total.toLocaleString("en")} ${noun} kept`),
-      element(
-        "div",
-        { class: "row" },
-        keptNames.map((name) => element("span", { class: "badge good" }, name)),
-        droppedNames.map((name) => element("s", { class: "badge" }, name)),
-        more > 0 && element("span", { class: "muted" }, `and ${more.toLocaleString("en")} more`),
-      ),
-    ];
-  };
-  const note = preview.partial ? "Of a part of the catalog only." : "Of what has been catalogued so far.";
-  return [...["databases", "schemas", "tables"].flatMap(level), muted(note)];
+  const { kept, total, kept_names: keptNames, dropped_names: droppedNames } = preview[level];
+  const more = total - keptNames.length - droppedNames.length;
+  const names = [
+    ...keptNames.map((name) => element("span", { class: "badge good" }, name)),
+    ...droppedNames.map((name) => element("s", { class: "badge" }, name)),
+    more > 0 && element("span", { class: "muted" }, `and ${figure(more)} more`),
+  ];
+  const among = preview.partial ? `the first ${figure(total)}` : figure(total);
+  const title = `Keeps ${figure(kept)} of ${among} catalogued ${level}`;
+  return [element("b", {}, title), element("div", { class: "row" }, names)];
 }
 
 /** Gives a function to call with each new question. Only the last one's answer is shown. */
