@@ -28,6 +28,7 @@ _FILTER_PICKERS = {
     (*OPTIONS, "schema_filter"): "schemas",
 }
 _OF_MEMBERS = ("predecessors", "condition", "check")
+_ESSENTIAL = ("name", *TaskKind, "connection", "arguments", "parameters", *_OF_MEMBERS)
 _TITLES: dict[KeyPath, str] = {(): "Pipeline", ("spec",): "Run", OPTIONS: "Source options"}
 
 
@@ -55,11 +56,16 @@ class FormGroup:
 
 
 def forms_of(draft: Draft) -> dict[str, list[FormGroup]]:
-    forms = {"pipeline": [g for g in _groups(draft, Pipeline, (), "") if g.fields]}
+    groups = [group for group in _groups(draft, Pipeline, (), "") if group.fields]
+    forms = {"pipeline": sorted(groups, key=lambda g: _is_seldom_used(g.fields[0].keys))}
     for node in draft.graph.nodes:
         if node.task and node.place is not None:
             forms[f"task:{node.name}"] = _task_groups(draft, node.task, (*TASKS, node.place))
     return forms
+
+
+def _is_seldom_used(keys: KeyPath) -> bool:
+    return keys[:2] in (("spec", "resources"), ("spec", "use"))
 
 
 def _groups(draft: Draft, section: type[Section], keys: KeyPath, title: str) -> Iterator[FormGroup]:
@@ -102,10 +108,11 @@ def _task_groups(draft: Draft, task: Task, keys: KeyPath) -> list[FormGroup]:
         for shape in shapes_of(Task).values()
         if _suits(draft, task, shape.key) or at(written, (shape.key,)) is not None
     ]
-    settings = [field for field in fields if field.keys[-1] in shapes_of(TaskSettings)]
-    _inherit(draft, task, settings)
-    own = [field for field in fields if field.keys[-1] not in shapes_of(TaskSettings)]
-    return [FormGroup("Task", "", own), FormGroup("Settings", summary_of(TaskSettings), settings)]
+    _inherit(draft, task, [field for field in fields if field.keys[-1] in shapes_of(TaskSettings)])
+    by_key = {field.keys[-1]: field for field in fields}
+    own = [by_key.pop(key) for key in _ESSENTIAL if key in by_key]
+    rest = list(by_key.values())
+    return [FormGroup("Task", "", own), FormGroup("Settings", summary_of(TaskSettings), rest)]
 
 
 def _suits(draft: Draft, task: Task, key: str) -> bool:
