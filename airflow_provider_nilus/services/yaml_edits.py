@@ -3,9 +3,11 @@
 The text is spliced, since a library that loads and dumps it re-indents and re-wraps. Each result
 is read back as a pipeline file is, and is refused unless it means what was asked. A change under
 an anchor reaches its aliases; one under an alias replaces that alias with a copy.
+
+`document` counts a file's documents from 0, empty ones too. By default it is the first in use.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -31,11 +33,6 @@ class _Parsed:
     style: Style
 
 
-def documents(text: str) -> list[Document]:
-    """Empty and broken ones too. `document` below counts these; by default, the first in use."""
-    return [_document(chunk) for chunk in chunks(text.removeprefix(_BYTE_ORDER_MARK))]
-
-
 def read(text: str, document: int | None = None) -> Any:
     """Plain dicts, lists and text."""
     return _plain(_parse(_cut(text, document)[1]).data)
@@ -54,6 +51,15 @@ def set_value(text: str, keys: KeyPath, value: Any, document: int | None = None)
     """Missing parents are made. Of a list or mapping, only what differs is rewritten."""
     before, own, after = _cut(text, document)
     return before + _set(own, keys, value) + after
+
+
+def set_values(text: str, values: Mapping[KeyPath, Any], document: int | None = None) -> str:
+    """As `set_value` for each, but single values that are there already cost one reading in all."""
+    before, own, after = _cut(text, document)
+    own = _replace_at_once(own, values)
+    for keys, value in values.items():
+        own = _set(own, keys, value)
+    return before + own + after
 
 
 def remove(text: str, keys: KeyPath, document: int | None = None) -> str:
@@ -166,6 +172,31 @@ def _replace(text: str, keys: KeyPath, value: Any) -> str:
     return _change(text, place, {**parent, key: value}, splice, key)
 
 
+def _replace_at_once(text: str, values: Mapping[KeyPath, Any]) -> str:
+    """The text as it was, if anything else would change."""
+    parsed = _parse(text)
+    expected, places = parsed.data, []
+    for path, value in values.items():
+        for keys, new in _differences(path, at(parsed.data, path), value):
+            span = parsed.root and parsed.root.below(keys[:-1])
+            if span and (index := span.find(keys[-1])) is not None:
+                places.append((span, index, new))
+                expected = _with(expected, keys, new)
+    edited = text
+    for span, index, new in sorted(places, key=lambda place: -place[0].entries[place[1]].start):
+        edited = Splicer(edited, span, parsed.style).replace(index, new)
+    result = _document(Chunk(edited, 0))
+    return edited if not result.problems and result.data == expected else text
+
+
+def _differences(keys: KeyPath, old: Any, new: Any) -> Iterator[tuple[KeyPath, str]]:
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences((*keys, index), *pair)
+    elif isinstance(old, str) and isinstance(new, str) and old != new:
+        yield keys, new
+
+
 def _remove(text: str, keys: KeyPath) -> str:
     parent = at(_parse(text).data, keys[:-1])
     if not (keys and _has(parent, keys[-1])):
@@ -261,7 +292,8 @@ def _cut(text: str, document: int | None) -> tuple[str, str, str]:
     body = text.removeprefix(_BYTE_ORDER_MARK)
     parts = [chunk.text for chunk in chunks(body)]
     if document is None:
-        in_use = (i for i, d in enumerate(documents(text)) if d.data is not None or d.problems)
+        parsed = (_document(Chunk(part, 0)) for part in parts)
+        in_use = (i for i, d in enumerate(parsed) if d.data is not None or d.problems)
         document = next(in_use, len(parts) - 1)
     if not 0 <= document < len(parts):
         raise RefusedError(f"the file has no document {document}")

@@ -1,8 +1,9 @@
 """Where each part of a YAML document starts and ends in its text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -37,6 +38,12 @@ class Span:
         if self.kind is list:
             return key if isinstance(key, int) and 0 <= key < len(self.entries) else None
         return next((i for i, e in enumerate(self.entries) if e.key and e.key.text == key), None)
+
+    def below(self, keys: Sequence[str | int]) -> "Span | None":
+        if not keys:
+            return self
+        index = self.find(keys[0])
+        return None if index is None else self.entries[index].value.below(keys[1:])
 
 
 def spans_of(text: str) -> Span | None:
@@ -73,7 +80,7 @@ def _read(parser: Any, event: Any, text: str) -> Span:
             entry = Entry(dash, None, first, dash + 1)
         span.entries.append(entry)
         reached = entry.value.end
-    span.end = event.end_mark.index if span.is_flow else reached
+    span.end = cast(Any, event).end_mark.index if span.is_flow else reached
     return span
 
 

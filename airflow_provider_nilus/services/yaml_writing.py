@@ -65,7 +65,7 @@ class Style:
                 return flow(value), ""
             indent += self.step if isinstance(value, dict) else self.dash_step
             items = value.items() if isinstance(value, dict) else ((None, each) for each in value)
-            return "", "".join(self.line(indent) + self.entry(*item, indent) for item in items)
+            return "", "".join(self.line(indent) + self.entry(k, v, indent) for k, v in items)
         if self.uses_blocks and _suits_a_block(value, quote):
             margin = self.line(indent + self.step)
             lines = value.removesuffix("\n").split("\n")

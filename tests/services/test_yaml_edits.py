@@ -149,6 +149,12 @@ def test_text_is_text_to_any_yaml_reader(value):
             "a: &n {k: 1}\nb:\n  <<: *n\n  k: 2\n",
         ),
         ("a:\n# 1\n- x\n# 2\n- y\n", edits.move, [("a", 1), 0], "a:\n# 2\n- y\n# 1\n- x\n"),
+        (
+            "a: [x, 'y']\nb:\n- x # c\n",
+            edits.set_values,
+            [{("a",): ["long", "z"], ("b",): ["long"], ("c",): 1}],
+            "a: [long, 'z']\nb:\n- long # c\nc: 1\n",
+        ),
         ("a: [x, y, z]\n", edits.move, [("a", 0), 2], "a: [y, z, x]\n"),
         ("a:\n# 1\n- x\n# 2\n- y\n", edits.remove, [("a", 0)], "a:\n# 2\n- y\n"),
         ("a:\n- {k: 1} # c\n", edits.duplicate, [("a", 0)], "a:\n- {k: 1} # c\n- {k: 1} # c\n"),

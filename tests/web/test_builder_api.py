@@ -320,7 +320,9 @@ def test_the_preview_counts_what_filters_and_rules_keep(edit, tmp_path):
 
 
 def test_the_preview_shows_only_what_the_viewer_may_see(builder_for, tmp_path):
-    assert builder_for(reader_of("shop")).post("preview", TEXT)["pickers"]["databases"]
+    seen = builder_for(reader_of("shop")).post("preview", TEXT)
+    assert seen["pickers"]["databases"] == [{"name": "shop", "pattern": "^shop$"}]
+    assert seen["state"] == "invalid"  # the variable's value is not theirs to know
     hidden = builder_for(reader_of("lakehouse")).post("preview", TEXT)
     assert hidden["state"] == "unscanned"
     assert hidden == builder_for(ADMINISTRATOR, f"sqlite:///{tmp_path}/no.db").post("preview", TEXT)

@@ -75,12 +75,13 @@ def _value(keys: KeyPath, typed: Any, old: Any) -> Any:
     kind = shape.kind if (shape := shape_at(keys)) else "text"
     if not isinstance(typed, str):
         return typed if kind == "yaml" else _as_before(typed, old)
+    if kind == "list" and typed.strip() and not typed.lstrip().startswith("["):
+        return [typed]
     if kind in ("yaml", "list", "map"):
         document = Document(Path(), Chunk(typed, 0))
         for problem in document.problems:
             raise RefusedError(f"{dotted(keys)}: {problem.what}; {problem.fix}")
-        data = document.data
-        return [data] if kind == "list" and isinstance(data, str) else data
+        return document.data
     if kind in ("number", "flag") and _BARE.fullmatch(typed.strip()):
         return Bare(typed.strip())
     return _as_before(typed, old)

@@ -23,7 +23,7 @@ _PICKERS = {
     "compute": "compute",
     "bundle": "bundles",
 }
-_FILTER_PICKERS = {
+_FILTER_PICKERS: dict[KeyPath, str] = {
     (*OPTIONS, "database_filter"): "databases",
     (*OPTIONS, "schema_filter"): "schemas",
 }
@@ -144,7 +144,9 @@ def _field(draft: Draft, under: KeyPath, shape: Shape) -> FormField:
     keys = (*under, shape.key)
     section = at(draft.data, under)
     kind, value = shape.kind, at(section, (shape.key,))
-    if value is not None and not _fits(kind, value):
+    if kind == "list" and isinstance(value, str):
+        value = [value]
+    elif value is not None and not _fits(kind, value):
         kind, value = "yaml", flow(value)
     return FormField(
         dotted(keys),

@@ -8,12 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.resource.document import MAX_DEPTH
 from airflow_provider_nilus.resource.tasks.models import TaskKind
+from airflow_provider_nilus.resource.text import MAX_FILE_BYTES
 
 Keys = Annotated[tuple[str | int, ...], Field(min_length=1, max_length=MAX_DEPTH)]
 
 
 class _Operation(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", str_max_length=MAX_FILE_BYTES)
 
 
 class Add(_Operation):

@@ -28,6 +28,7 @@ from airflow_provider_nilus.services.yaml_edits import at
 _LEVELS = "database", "schema", "table"
 _MOST_PICKED = 1000
 _MOST_REMARKS = 10  # for each filter
+_UNFILLED = re.compile(r"\{\{\s*\w")
 _LITERAL = re.compile(r"(\^?)((?:[\w -]|\\\W)+)(\$?)")
 
 
@@ -66,7 +67,8 @@ def preview_of(draft: Draft, catalog: Browsing, viewer: Viewer) -> Preview:
         for key, level in zip(("databases", "schemas"), names, strict=True)
     }
     preview = Preview("invalid", found.sources, found.is_partial, pickers=pickers)
-    if not is_valid(SourceOptions, at(draft.filled, OPTIONS)):
+    options = at(draft.filled, OPTIONS)
+    if not is_valid(SourceOptions, options) or _UNFILLED.search(str(options)):
         return preview
     if (tallies := try_scope(_scope(draft, found), found.levels)) is None:
         return replace(preview, state="too_slow")

@@ -115,7 +115,10 @@ def choose_finalizer(draft: Draft, asked: ChooseFinalizer) -> Draft:
     elif name == former:
         return draft
     else:
-        keys = (*TASKS, _place(draft, name, "only a task of your own can be the finalizer"))
+        keys: KeyPath = (
+            *TASKS,
+            _place(draft, name, "only a task of your own can be the finalizer"),
+        )
         if yaml_edits.at(draft.data, (*keys, "check")) and not asked.confirmed:
             reason = f"a finalizer always runs, so {shown(name)} would lose its check"
             confirm = asked.model_copy(update={"confirmed": True})
@@ -138,15 +141,15 @@ def _bypass(draft: Draft, name: str) -> str:
 
 def _swap(draft: Draft, text: str, old: str, new: Iterable[str], only: str | None = None) -> str:
     """Put `new` in the place of the predecessor `old`."""
+    lists = {}
     for place, task in enumerate(draft.pipeline.spec.tasks):
         if old in task.predecessors and only in (None, task.name):
             others = {*task.predecessors, task.name} - {old}
             added = [name for name in new if name not in others]
             pairs = zip(task.predecessors, _written(draft, place), strict=True)
             names = (each for name, raw in pairs for each in (added if name == old else [raw]))
-            value = list(dict.fromkeys(names))
-            text = yaml_edits.set_value(text, _predecessors(place), value, draft.index)
-    return text
+            lists[_predecessors(place)] = list(dict.fromkeys(names))
+    return yaml_edits.set_values(text, lists, draft.index)
 
 
 def _judged(before: Draft, after: Draft) -> Draft:

@@ -1,10 +1,9 @@
 """The pipeline builder's JSON. Nothing here keeps or writes anything."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.services.builder.applying import apply
@@ -22,7 +21,9 @@ api = APIRouter(prefix="/builder")
 
 
 class Unsaved(BaseModel):
-    text: Annotated[str, Field(max_length=MAX_CHARACTERS)]
+    model_config = ConfigDict(str_max_length=MAX_CHARACTERS)
+
+    text: str
     path: str | None = Field(None, description="Where it would be deployed.")
     target: str | None = None
     document: int | None = Field(None, description="Default: the file's first pipeline.")
