@@ -38,13 +38,21 @@ function show(next) {
   const before = view?.cards.find(({ id }) => id === opened?.id);
   view = next.editable || !view ? next : { ...view, problems: next.problems, editable: false };
   if (opened?.id && !view.cards.some(({ id }) => id === opened.id)) {
-    if (before && view.selected) opened.id = view.selected; // renamed
+    if (before && view.selected)
+      opened.id = view.selected; // renamed
     else close();
   }
-  draft.name = view.name;
   find("h1").textContent = view.name || "New pipeline";
-  offerChoice("#target", view.pickers.targets.map((name) => [name, name]), view.target);
-  offerChoice("#document", view.documents.map(({ document, name }) => [document, name]), view.document);
+  offerChoice(
+    "#target",
+    view.pickers.targets.map((name) => [name, name]),
+    view.target,
+  );
+  offerChoice(
+    "#document",
+    view.documents.map(({ document, name }) => [document, name]),
+    view.document,
+  );
   canvas.show(view);
   showSettings();
   askPreview(sync.question);
@@ -54,7 +62,12 @@ function showSettings() {
   showProblems([...view.problems, ...(preview?.problems ?? [])], apply);
   canvas.mark(opened?.id ?? null);
   find("#settings").ariaExpanded = opened !== null && !opened.id;
-  if (opened) drawer.show(view, preview, view.cards.find(({ id }) => id === opened.id));
+  if (opened)
+    drawer.show(
+      view,
+      preview,
+      view.cards.find(({ id }) => id === opened.id),
+    );
 }
 
 function offerChoice(selector, pairs, chosen) {
@@ -85,7 +98,8 @@ function close() {
 function showDraft() {
   find("#undo").disabled = !draft.canUndo;
   find("#redo").disabled = !draft.canRedo;
-  find("#file").textContent = `${draft.path ?? "New file"}${draft.isDeployed ? "" : " · not deployed"}`;
+  find("#file").textContent =
+    `${draft.path ?? "New file"}${draft.isDeployed ? "" : " · not deployed"}`;
 }
 
 /** Waits for the edits that are under way, so that the last of them is what is undone. */
@@ -121,7 +135,8 @@ function start() {
     "#delete-task": () => apply({ op: "delete", task: opened.id }),
     "#offer-deploy": deploy,
   };
-  for (const [selector, listener] of Object.entries(clicks)) find(selector).addEventListener("click", listener);
+  for (const [selector, listener] of Object.entries(clicks))
+    find(selector).addEventListener("click", listener);
   find("#target").addEventListener("change", ({ target }) => sync.choose({ target: target.value }));
   find("#document").addEventListener("change", ({ target }) => {
     if (opened) close();

@@ -2,7 +2,7 @@
 
 import { drawCard, drawWire, KINDS } from "./builder_cards.js";
 import { openMenu } from "./builder_menu.js";
-import { element } from "./dom.js";
+import { arrange, element, sentence } from "./dom.js";
 import { Viewport } from "./viewport.js";
 
 const find = (selector) => document.querySelector(selector);
@@ -15,7 +15,8 @@ export class Canvas {
   #viewport = new Viewport();
   #apply;
   #select;
-  #drawn;
+  #drawn = new Map();
+  #marked = null;
   #isPlacedByHand = false;
   #connecting = null; // the connector that a new wire starts at: {id, side}
 
@@ -27,14 +28,19 @@ export class Canvas {
     svg.addEventListener("keydown", (event) => this.#press(event));
     svg.addEventListener("click", ({ target }) => target === svg && this.#stopConnecting());
     svg.addEventListener("wheel", () => (this.#isPlacedByHand = true), { passive: true });
-    svg.addEventListener("gotpointercapture", ({ target }) => (this.#isPlacedByHand ||= target === svg));
+    svg.addEventListener(
+      "gotpointercapture",
+      ({ target }) => (this.#isPlacedByHand ||= target === svg),
+    );
     for (const button of document.querySelectorAll(".zoom button")) {
       button.addEventListener("click", () => {
         this.#viewport.press(button.dataset.key);
-        this.#isPlacedByHand = button.dataset.key !== "0";
+        this.#isPlacedByHand = true;
       });
     }
-    find("#add-task").addEventListener("click", ({ target }) => this.#offer(target, "Add a task", {}));
+    find("#add-task").addEventListener("click", ({ target }) =>
+      this.#offer(target, "Add a task", {}),
+    );
     find("#add-finalizer").addEventListener("click", ({ target }) =>
       this.#offer(target, "Add a task that always runs last", { finalizer: true }),
     );
@@ -43,22 +49,30 @@ export class Canvas {
 
   show({ cards, edges, problems, editable }) {
     svg.classList.toggle("outdated", !editable);
-    svg.toggleAttribute("inert", !editable);
     find("#add-task").disabled = find("#add-finalizer").disabled = !editable;
     if (!editable) return this.say("The canvas follows again once the YAML can be read.");
     if (!this.#connecting) this.say("");
     find("#add-finalizer").hidden = cards.some(({ role }) => role === "finalizer");
-    const drawn = JSON.stringify([cards, edges, problems]);
-    if (drawn === this.#drawn) return;
-    this.#drawn = drawn;
     const focused = drawing.contains(document.activeElement) && document.activeElement;
     const problemsOf = ({ id }) => problems.filter(({ card }) => card === id);
-    drawing.replaceChildren(...edges.map(drawWire), ...cards.map((c) => drawCard(c, problemsOf(c))));
+    const before = this.#drawn;
+    this.#drawn = new Map();
+    // What has not changed stays, so that an answer does not take a card from under a click.
+    const place = (draw, ...facts) => {
+      const key = JSON.stringify(facts);
+      this.#drawn.set(key, before.get(key) ?? draw(...facts));
+    };
+    for (const edge of edges) place(drawWire, edge);
+    for (const card of cards) place(drawCard, card, problemsOf(card));
+    arrange(drawing, [...this.#drawn.values()]);
+    this.mark(this.#marked);
     this.#frame();
-    if (focused) this.focus(idAt(focused) ?? focused.closest(".wire").dataset.target);
+    if (focused && focused !== document.activeElement)
+      this.focus(idAt(focused) ?? focused.closest(".wire").dataset.target);
   }
 
   mark(id) {
+    this.#marked = id;
     for (const { classList, dataset } of drawing.children) {
       classList.toggle("selected", dataset.card === id);
       classList.toggle("lit", dataset.source === id || dataset.target === id);
@@ -79,7 +93,7 @@ export class Canvas {
   }
 
   refuse({ reason, confirm }) {
-    this.say(reason, confirm ? "" : "bad");
+    this.say(confirm ? sentence(reason) : `Refused: ${reason}.`, confirm ? "" : "bad");
     if (!confirm) return;
     const answer = (label, kind, operation) => {
       const onclick = () => {
@@ -96,22 +110,31 @@ export class Canvas {
   }
 
   #frame() {
-    if (!this.#isPlacedByHand && drawing.firstChild) this.#viewport.press("0");
+    const card = drawing.querySelector(".selected") ?? drawing.querySelector(".task");
+    if (card && !this.#isPlacedByHand) this.#viewport.start(card);
   }
 
   #offer(anchor, title, place, ...more) {
-    const add = ([kind, label]) => ({ label, kind, run: () => this.#apply({ op: "add", kind, ...place }) });
+    const add = ([kind, label]) => ({
+      label,
+      kind,
+      run: () => this.#apply({ op: "add", kind, ...place }),
+    });
     openMenu(anchor, title, [...Object.entries(KINDS).map(add), ...more]);
   }
 
   #offerAt(anchor, id, side) {
-    const connect = { label: "Connect an existing task", run: () => this.#startConnecting(id, side) };
+    const connect = {
+      label: "Connect an existing task",
+      run: () => this.#startConnecting(id, side),
+    };
     this.#offer(anchor, `Add a task ${side} ${id}`, { [side]: id }, connect);
   }
 
   #activate(target) {
     const [id, port] = [idAt(target), target.closest(".port")];
-    if (target.closest(".cut")) this.#apply({ op: "disconnect", ...target.closest(".wire").dataset });
+    if (target.closest(".cut"))
+      this.#apply({ op: "disconnect", ...target.closest(".wire").dataset });
     else if (id && this.#connecting) this.#connectTo(id);
     else if (port) this.#offerAt(port, id, port.dataset.side);
     else if (id) this.#select(id);
@@ -121,10 +144,12 @@ export class Canvas {
     const { key, target } = event;
     const id = idAt(target);
     if (event.ctrlKey || event.metaKey || event.altKey) return;
+    this.#isPlacedByHand ||= event.defaultPrevented; // the viewport took the key
     if (key === "Enter" || key === " ") this.#activate(target);
     else if (key === "Escape" && this.#connecting) this.#stopConnecting();
     else if (!id) return;
-    else if (key === "a" || key === "b") this.#offerAt(target, id, key === "a" ? "after" : "before");
+    else if (key === "a" || key === "b")
+      this.#offerAt(target, id, key === "a" ? "after" : "before");
     else if (key === "c") this.#startConnecting(id, "after");
     else if (key === "Delete" || key === "Backspace") this.#apply({ op: "delete", task: id });
     else return;
@@ -164,7 +189,10 @@ export class Canvas {
       if (Math.hypot(x - press.clientX, y - press.clientY) < SHORTEST_DRAG) return;
       const to = inScene(x, y);
       const bend = (from.x + to.x) / 2;
-      thread.setAttribute("d", `M${from.x} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}`);
+      thread.setAttribute(
+        "d",
+        `M${from.x} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}`,
+      );
       const under = idAt(document.elementFromPoint(x, y));
       aimed = under === id ? undefined : under;
       for (const card of drawing.querySelectorAll(".task")) {

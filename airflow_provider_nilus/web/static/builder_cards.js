@@ -16,11 +16,11 @@ function knob(attributes, icon) {
   return shape("g", attributes, shape("title", {}, attributes["aria-label"]), parts);
 }
 
-function chip(text, tone, left) {
+function chip(text, tone, left, edge = 0) {
   const width = text.length * 6 + 12;
   return shape(
     "g",
-    { class: `chip ${tone}`, transform: `translate(${left(width)} -8)` },
+    { class: `chip ${tone}`, transform: `translate(${left(width)} ${edge - 8})` },
     shape("rect", { width, height: 16, rx: 4 }),
     shape("text", { x: width / 2, y: 11.5 }, text),
   );
@@ -37,8 +37,11 @@ export function drawCard(card, problems) {
   const isFinalizer = card.role === "finalizer";
   const isFaulty = problems.some(({ severity }) => severity === "error");
   const count = problems.length && `${problems.length} problem${problems.length > 1 ? "s" : ""}`;
-  const aside = isFinalizer ? "Finalizer: always runs last" : condition?.replaceAll("_", " ");
+  const aside = isFinalizer
+    ? "finalizer: runs last"
+    : condition && `if ${condition.replaceAll("_", " ")}`;
   const label = [id, kindOf(card), isFinalizer && "finalizer", count].filter(Boolean).join(", ");
+  const toRight = (own) => width - own - 12;
   const face = shape(
     "g",
     { ...button(label), class: "face" },
@@ -46,10 +49,10 @@ export function drawCard(card, problems) {
     shape("rect", { class: "halo", x: -4, y: -4, width: width + 8, height: height + 8, rx: 12 }),
     shape("rect", { class: "body", width, height, rx: 8 }),
     chip(kindOf(card), "", () => 12),
-    count && chip(count, isFaulty ? "bad" : "warn", (own) => width - own - 12),
-    shape("text", { class: "title", x: 14, y: 29 }, fit(id, 18)),
-    shape("text", { class: "runs", x: 14, y: 47 }, fit(summary, 23)),
-    aside && shape("text", { class: "aside", x: 14, y: height + 15 }, aside),
+    count && chip(count, isFaulty ? "bad" : "warn", toRight),
+    shape("text", { class: "title", x: 14, y: 28 }, fit(id, 18)),
+    shape("text", { class: "runs", x: 14, y: 45 }, fit(summary, 23)),
+    aside && chip(aside, "aside", toRight, height),
   );
   const attributes = {
     class: `task ${isFinalizer ? "finalizer" : ""} ${isFaulty ? "faulty" : ""}`,
@@ -58,13 +61,23 @@ export function drawCard(card, problems) {
     transform: `translate(${card.x} ${card.y})`,
   };
   const sides = { stage: ["after"], task: ["before", "after"], finalizer: [] }[card.role];
-  return shape("g", attributes, face, sides.map((side) => port(card, side)));
+  return shape(
+    "g",
+    attributes,
+    face,
+    sides.map((side) => port(card, side)),
+  );
 }
 
 export function drawWire({ source, target, removable, path }) {
   const line = shape("path", { class: "line", d: path });
   const ends = { "data-source": source, "data-target": target };
-  const wire = shape("g", { class: "wire", ...ends }, shape("path", { class: "grip", d: path }), line);
+  const wire = shape(
+    "g",
+    { class: "wire", ...ends },
+    shape("path", { class: "grip", d: path }),
+    line,
+  );
   if (removable) {
     const { x, y } = line.getPointAtLength(line.getTotalLength() / 2);
     const own = { class: "knob cut", transform: `translate(${x} ${y})` };

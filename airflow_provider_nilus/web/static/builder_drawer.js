@@ -3,7 +3,7 @@
 import { kindOf } from "./builder_cards.js";
 import { Field } from "./builder_fields.js";
 import { drawNextRuns, drawScope } from "./builder_preview.js";
-import { element } from "./dom.js";
+import { arrange, element } from "./dom.js";
 
 const drawer = document.querySelector("#drawer");
 const [badge, title, remove, form] = drawer.querySelectorAll(".badge, h2, #delete-task, form");
@@ -40,14 +40,16 @@ export class Drawer {
   show(view, preview, card) {
     drawer.hidden = false;
     form.inert = !view.editable;
-    if (!view.editable) return;
     const own = view.forms[`task:${card?.id}`];
     badge.textContent = own ? kindOf(card) : "Pipeline";
     badge.dataset.kind = own ? card.kind : "pipeline";
     title.textContent = own ? card.id : view.name;
     remove.hidden = !own;
-    const groups = own ?? view.forms.pipeline;
-    arrange(form, groups.map((group, index) => this.#group(group, index === 0, view, preview)));
+    const groups = own ?? view.forms.pipeline ?? [];
+    arrange(
+      form,
+      groups.map((group, index) => this.#group(group, index === 0, view, preview)),
+    );
   }
 
   #group(group, open, view, preview) {
@@ -58,7 +60,10 @@ export class Drawer {
     }
     const node = this.#groups.get(id);
     const problems = [...view.problems, ...(preview?.problems ?? [])];
-    const variables = view.pickers.variables.map(({ name, value }) => [`{{ ${name} }}`, `${name} = ${value}`]);
+    const variables = view.pickers.variables.map(({ name, value }) => [
+      `{{ ${name} }}`,
+      `${name} = ${value}`,
+    ]);
     const fields = group.fields.map((spec) => {
       const key = `${spec.id} ${spec.kind}`;
       if (!this.#fields.has(key)) this.#fields.set(key, new Field(spec, this.#apply));
@@ -67,27 +72,30 @@ export class Drawer {
         preview?.pickers[spec.picker]?.map(({ name, pattern }) => [pattern, name]) ??
         [];
       const field = this.#fields.get(key);
-      field.update(spec, problems.filter(({ field }) => field === spec.id), names, variables);
+      field.update(
+        spec,
+        problems.filter(({ field }) => field === spec.id),
+        names,
+        variables,
+      );
       return field.node;
     });
     arrange(node.lastChild, [...fields, ...drawPreview(group, view, preview)]);
     const count = node.querySelectorAll(".field [data-severity]").length;
-    node.firstChild.replaceChildren(group.title, " ", count ? element("span", { class: "badge bad" }, String(count)) : "");
+    node.firstChild.replaceChildren(
+      group.title,
+      " ",
+      count ? element("span", { class: "badge bad" }, String(count)) : "",
+    );
     return node;
   }
 }
 
 function drawPreview(group, view, preview) {
-  const box = (label, parts) => [element("div", { class: "preview", role: "group", "aria-label": label }, parts)];
+  const box = (label, parts) => [
+    element("div", { class: "preview", role: "group", "aria-label": label }, parts),
+  ];
   if (holds(group, "crons")) return box("Next runs", drawNextRuns(view));
   const level = ["database", "schema", "table"].find((each) => holds(group, `${each}_filter`));
   return level && preview ? box("What the filter keeps", drawScope(preview, `${level}s`)) : [];
-}
-
-/** Like replaceChildren, but a child that stays keeps its focus. */
-function arrange(parent, children) {
-  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
-  children.forEach((child, index) => {
-    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
-  });
 }

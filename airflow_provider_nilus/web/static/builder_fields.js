@@ -5,14 +5,20 @@ import { element } from "./dom.js";
 const PAUSE = 350;
 const HALF_WIDTH = ["number", "flag", "choice"];
 const HINTS = { list: "One on each line", map: "NAME=value, one on each line" };
-const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+const lines = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 const option = (value, label = value) => element("option", { value }, label);
 let count = 0;
 
 function toText({ kind, value }) {
   if (value === null || typeof value !== "object") return String(value ?? "");
   if (kind === "list") return value.join("\n");
-  return Object.entries(value).map((pair) => pair.join("=")).join("\n");
+  return Object.entries(value)
+    .map((pair) => pair.join("="))
+    .join("\n");
 }
 
 function toValue({ kind }, text) {
@@ -84,13 +90,21 @@ export class Field {
     const isChanged = toText(spec) !== toText(this.#spec);
     if (isChanged) this.#refusal = null;
     [this.#spec, this.#problems] = [spec, problems];
-    const fallback = [spec.default, spec.inherited_from && `(from ${spec.inherited_from})`].filter(Boolean).join(" ");
+    const fallback = [spec.default, spec.inherited_from && `(from ${spec.inherited_from})`]
+      .filter(Boolean)
+      .join(" ");
     const isChoice = this.#control.matches("select");
     if (isChoice) this.#showChoices(fallback);
-    else this.#control.placeholder = fallback || (HINTS[spec.kind] ?? (spec.kind === "number" ? "" : spec.description));
+    else
+      this.#control.placeholder =
+        fallback || (HINTS[spec.kind] ?? (spec.kind === "number" ? "" : spec.description));
     const unused = names.filter(([text]) => !lines(toText(spec)).includes(text));
     this.#offer(this.#names, "Pick", isChoice ? [] : unused);
-    this.#offer(this.#variables, "Variable", isChoice || spec.kind === "number" || spec.picker === "tasks" ? [] : variables);
+    this.#offer(
+      this.#variables,
+      "Variable",
+      isChoice || spec.kind === "number" || spec.picker === "tasks" ? [] : variables,
+    );
     if (isChanged || document.activeElement !== this.#control) this.#showValue();
     this.#showNotes();
   }
@@ -106,7 +120,11 @@ export class Field {
 
   async #send(text) {
     this.#unanswered++;
-    const operation = () => ({ op: "set", keys: this.#spec.keys, value: toValue(this.#spec, text) });
+    const operation = () => ({
+      op: "set",
+      keys: this.#spec.keys,
+      value: toValue(this.#spec, text),
+    });
     const view = await this.#apply(operation, this);
     this.#unanswered--;
     this.#isUnsent ||= !view;
@@ -143,7 +161,13 @@ export class Field {
     const problems = [...refused, ...this.#problems];
     const note = (problem) => {
       const text = [problem.what, problem.fix].filter(Boolean).join("; ");
-      return element("p", { "data-severity": problem.severity }, text, " ", fixButtons(problem, this.#apply));
+      return element(
+        "p",
+        { "data-severity": problem.severity },
+        text,
+        " ",
+        fixButtons(problem, this.#apply),
+      );
     };
     const wanted = JSON.stringify(problems);
     if (this.#notes.dataset.shown !== wanted) this.#notes.replaceChildren(...problems.map(note));

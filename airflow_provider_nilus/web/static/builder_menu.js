@@ -5,15 +5,18 @@ import { element } from "./dom.js";
 const menu = document.querySelector("#menu");
 let opener;
 
-/** An item is `{label, run}`, with a task's `kind` or a shortcut's `key` if it has one. */
+/** An item is `{label, run}`, with a task's `kind` if it has one. */
 export function openMenu(anchor, title, items) {
-  const entry = ({ label, run, kind, key }) => {
+  const entry = ({ label, run, kind }) => {
     const onclick = () => {
       close();
       run();
     };
-    const hint = key && element("span", { "aria-hidden": "true" }, element("kbd", {}, key));
-    return element("button", { class: "plain", role: "menuitem", "data-kind": kind, onclick }, label, hint);
+    return element(
+      "button",
+      { class: "plain", role: "menuitem", "data-kind": kind, onclick },
+      label,
+    );
   };
   opener = anchor;
   menu.ariaLabel = title;

@@ -9,7 +9,9 @@ const GONE = "This draft is not in this browser. It was deployed or discarded, o
 /** Resolves to a `draft`, or to the words of a `failure`. */
 export async function openDraft(api) {
   const kept = keptDrafts().find(({ id }) => id === asked.get("draft"));
-  const opened = kept ? { draft: kept } : await (asked.has("template") ? fromTemplate : fromFile)(api);
+  const opened = kept
+    ? { draft: kept }
+    : await (asked.has("template") ? fromTemplate : fromFile)(api);
   opened.draft?.addEventListener("change", () => showAddress(opened.draft));
   return opened;
 }
@@ -23,7 +25,10 @@ async function fromTemplate(api) {
 
 async function fromFile(api) {
   if (!asked.has("path")) return { failure: GONE };
-  const { answer, failure } = await request("GET", `${api}/files/text?${new URLSearchParams({ path: asked.get("path") })}`);
+  const { answer, failure } = await request(
+    "GET",
+    `${api}/files/text?${new URLSearchParams({ path: asked.get("path") })}`,
+  );
   if (!answer) return { failure };
   return { draft: new Draft({ ...answer, deployed: answer.text }) };
 }

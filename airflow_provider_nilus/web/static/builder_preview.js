@@ -5,7 +5,8 @@ import { element } from "./dom.js";
 
 const PAUSE = 300;
 const WHY_NONE = {
-  unscanned: "This source has not been scanned yet. After its first run, what the filters keep shows here.",
+  unscanned:
+    "This source has not been scanned yet. After its first run, what the filters keep shows here.",
   invalid: "What the filters keep shows here once the source and its filters are valid.",
   too_slow: "These filters take too long to preview. Simplify their patterns.",
 };
@@ -13,8 +14,15 @@ const figure = (number) => number.toLocaleString("en");
 const muted = (text) => element("p", { class: "muted" }, text);
 
 export function drawNextRuns({ next_runs: runs, timezone, valid }) {
-  if (!runs.length) return [muted(valid ? "It runs only when triggered." : "Next runs show once the file is valid.")];
-  const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone: timezone });
+  if (!runs.length)
+    return [
+      muted(valid ? "It runs only when triggered." : "Next runs show once the file is valid."),
+    ];
+  const clock = new Intl.DateTimeFormat("en-GB", {
+    dateStyle: "full",
+    timeStyle: "short",
+    timeZone: timezone,
+  });
   const items = runs.map((run) => element("li", {}, clock.format(new Date(run))));
   return [element("b", {}, `Next runs, in ${timezone}`), element("ul", {}, items)];
 }

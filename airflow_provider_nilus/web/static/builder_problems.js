@@ -4,7 +4,9 @@ import { fixButtons } from "./builder_fields.js";
 import { editAt, markProblems } from "./builder_yaml.js";
 import { element } from "./dom.js";
 
-const [list, verdict] = ["#problems", "#verdict"].map((selector) => document.querySelector(selector));
+const [list, verdict] = ["#problems", "#verdict"].map((selector) =>
+  document.querySelector(selector),
+);
 let shown;
 
 export function showProblems(problems, apply) {
@@ -14,7 +16,14 @@ export function showProblems(problems, apply) {
     const place = line
       ? element("button", { class: "plain place", onclick }, `Line ${line}`)
       : element("span", { class: "place" }, "Project");
-    const text = element("span", { class: "grow" }, what, fix && element("span", { class: "muted" }, `; ${fix}`), " ", fixButtons(problem, apply));
+    const text = element(
+      "span",
+      { class: "grow" },
+      what,
+      fix && element("span", { class: "muted" }, `; ${fix}`),
+      " ",
+      fixButtons(problem, apply),
+    );
     return element("li", { "data-severity": severity }, place, text);
   };
   markProblems(problems);
@@ -22,7 +31,9 @@ export function showProblems(problems, apply) {
   shown = JSON.stringify(problems);
   list.replaceChildren(...problems.map(draw));
   const errors = problems.filter(({ severity }) => severity === "error").length;
-  const [count, noun, tone] = errors ? [errors, "problem", "bad"] : [problems.length, "warning", "warn"];
+  const [count, noun, tone] = errors
+    ? [errors, "problem", "bad"]
+    : [problems.length, "warning", "warn"];
   verdict.textContent = count ? `${count} ${noun}${count > 1 ? "s" : ""}` : "Valid";
   verdict.className = `badge ${count ? tone : "good"}`;
 }

@@ -66,6 +66,7 @@ export class Sync {
     const view = await send("POST", this.#address, { ...this.question, operation });
     if (asked !== this.#key) return wanted ? this.#ask(wanted, cause) : null;
     if (!view) return null;
+    this.#draft.name = view.name || this.#draft.name;
     this.#draft.write(view.text, cause);
     this.#shown = this.#key;
     this.#show(view);

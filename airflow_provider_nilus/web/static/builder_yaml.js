@@ -28,7 +28,10 @@ function shared(before, after) {
 /** Gives the lines that are new. */
 function paint() {
   const [rows, lines] = [[...copy.children], area.value.split("\n")];
-  const [start, end] = shared(rows.map((row) => row.textContent), lines);
+  const [start, end] = shared(
+    rows.map((row) => row.textContent),
+    lines,
+  );
   for (const row of rows.slice(start, rows.length - end)) row.remove();
   const fresh = lines.slice(start, lines.length - end).map(coloured);
   for (const row of fresh) copy.insertBefore(row, rows[rows.length - end] ?? null);

@@ -73,14 +73,22 @@ async function deploy() {
   if (!answer) return review(failure);
   path.readOnly = true;
   const dags = answer.plan.dags.filter(({ change }) => change !== "removed");
-  show(`Deployed ${answer.path}`, "good", dags.map((dag) => linkTo(dag, own)));
+  show(
+    `Deployed ${answer.path}`,
+    "good",
+    dags.map((dag) => linkTo(dag, own)),
+  );
   close.focus();
 }
 
 /** A new DAG has no page until Airflow has read its file. */
 function linkTo({ dag_id: id, change }, own) {
   const address = `dags/${encodeURIComponent(id)}`;
-  const link = element("a", { href: `${airflow}/${address}`, "data-airflow": true }, `Open the DAG ${id}`);
+  const link = element(
+    "a",
+    { href: `${airflow}/${address}`, "data-airflow": true },
+    `Open the DAG ${id}`,
+  );
   const waiting = `Waiting for Airflow to find ${id}. It looks for new files every few minutes by default.`;
   const row = element("p", { "aria-live": "polite" }, change === "added" ? waiting : link);
   const look = async () => {

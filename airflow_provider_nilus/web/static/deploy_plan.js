@@ -7,15 +7,27 @@ const muted = (text) => element("span", { class: "muted" }, text);
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function drawSetting({ setting, before, after }) {
-  const values = [before !== null && element("del", { class: "muted" }, before), after ?? muted("not set")];
-  return element("li", { class: "small" }, muted(`${setting}: `), values[0], values[0] && " → ", values[1]);
+  const values = [
+    before !== null && element("del", { class: "muted" }, before),
+    after ?? muted("not set"),
+  ];
+  return element(
+    "li",
+    { class: "small" },
+    muted(`${setting}: `),
+    values[0],
+    values[0] && " → ",
+    values[1],
+  );
 }
 
 function drawTask({ task_id: id, change, settings }) {
   const list = element("ul", {}, settings.map(drawSetting));
   const title = [badge(change), " ", element("code", {}, id)];
   const open = change === "changed";
-  const body = settings.length ? element("details", { open }, element("summary", {}, title), list) : title;
+  const body = settings.length
+    ? element("details", { open }, element("summary", {}, title), list)
+    : title;
   return element("li", {}, body);
 }
 
@@ -43,7 +55,9 @@ export function drawPlan({ target, unchanged, problems, warnings, dags }) {
   return [
     ...problems.map((problem) => drawProblem("bad", problem)),
     ...warnings.map((warning) => drawProblem("warn", warning)),
-    ...(problems.length ? [] : [element("p", { class: "muted" }, facts.filter(Boolean).join(" · "))]),
+    ...(problems.length
+      ? []
+      : [element("p", { class: "muted" }, facts.filter(Boolean).join(" · "))]),
     ...dags.map(drawDag),
   ];
 }
