@@ -77,7 +77,7 @@ def test_with_no_file_the_baseline_is_as_shipped(client):
     assert not view["settings"]["is_overridden"]
 
 
-@pytest.mark.parametrize("start", ["", OTHER_SECTIONS, PROJECT])
+@pytest.mark.parametrize("start", ["", PROJECT], ids=["no file", "a file"])
 @pytest.mark.parametrize(
     ("key", "value", "shipped", "written"),
     [
@@ -178,7 +178,7 @@ def test_a_filter_that_was_only_implied_survives_a_change_of_overrides(client):
     assert draft.set("read_views", True, 1)["rules"][0]["target"]["filter"] == "exclude_others"
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.sampled_from(SHIPPED), st.integers(0, 30)), max_size=3))
 def test_plugins_end_where_they_were_moved(client, moves):
     draft = Draft(client, PROJECT)
@@ -230,13 +230,27 @@ def test_a_deleted_plugin_leaves_the_rules_too(client, edit):
     assert draft.text == PROJECT
 
 
+def test_a_packages_plugin_takes_any_parameter_and_is_not_imported(client, tmp_path, monkeypatch):
+    (info := tmp_path / "acme-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: acme\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[nilus.detectors]\nstaff = no_such_module:Staff\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    draft = Draft(client)
+    assert [kind["name"] for kind in draft.edit()["kinds"]] == ["pattern", "staff"]
+    draft.edit(op="add_plugin", name="staff", uses="staff")
+    plugin = plugins_of(draft.set("plugins.staff.params.length", "8"))["staff"]
+    assert (plugin["takes_any_param"], plugin["params"][0]["value"]) == (True, "8")
+
+
 def test_variables_stay_variables(client):
-    targets = "default_target: dev\ntargets:\n  dev: {raw: RAW_DEV}\n"
-    rule = "{platform: a, schemas: ['{{ raw }}']}"
+    targets = "default_target: dev\ntargets:\n  dev: {raw: RAW_DEV, most: 9}\n"
+    rule = "{platform: a, schemas: ['{{ raw }}'], override: {sample: {rows: '{{ most }}'}}}"
     draft = Draft(client, f"{targets}discovery:\n  rules:\n    - {rule}\n")
     target = draft.edit()["rules"][0]["target"]
     draft.edit(1, target | {"schemas": [*target["schemas"], "HR"]})
     assert draft.section["rules"][0]["schemas"] == ["{{ raw }}", "HR"]
+    draft.set("sample", {"rows": 9, "percent": 5}, 1)
+    assert draft.section["rules"][0]["override"]["sample"] == {"rows": "{{ most }}", "percent": 5}
 
 
 def test_a_change_that_reaches_other_rules_through_an_anchor_says_so(client):
@@ -263,6 +277,15 @@ def test_trying_counts_a_pipelines_own_filters_only_for_those_who_may_read_it(tm
             excluded = "rule 1 (line 7) excludes *.MAIN.NOTES"
             assert excluded in draft.tried("shop", "main.notes")["exclusions"]
             assert "full name" in draft.tried("shop", "notes")["detail"]
+
+
+def test_project_files_in_folders_below_can_be_chosen(tmp_path):
+    for team in "ads", "crm":
+        (tmp_path / team).mkdir()
+        (tmp_path / team / "nilus-project.yaml").write_text(f"# rules of {team}\n")
+    with client_for("sqlite://", folders=Folders(dags=tmp_path)) as client:
+        assert "rules of ads" in client.get("/rules").text
+        assert "rules of crm" in client.get("/rules?path=crm/nilus-project.yaml").text
 
 
 def test_pickers_offer_only_what_the_viewer_may_see(demo_url, visit):

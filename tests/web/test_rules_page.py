@@ -61,7 +61,7 @@ def test_a_first_rule_is_explained_tried_and_deployed(tab, project):
     enter(frame, "Datasets", "orders")
     enter(frame, "Sample percent", "25")
     expect(frame.locator("#listed")).to_contain_text("{<script>, orders}")
-    expect(frame.get_by_label("Setting Sample")).to_contain_text("instead of 1,000,000 rows")
+    expect(frame.get_by_label("Setting Sample")).to_contain_text("Instead of: 1,000,000 rows")
     enter(frame, "Time budget", "soon")
     expect(frame.get_by_label("Setting Time budget").get_by_role("alert")).to_contain_text("soon")
     press(frame, "Remove <script>")
@@ -133,7 +133,8 @@ def test_one_of_a_thousand_rules_is_found_and_deleted(tab, project):
     frame.get_by_label("Filter the rules").fill("s777_")
     expect(frame.locator("#listed")).to_contain_text("1 of 1,000 rules")
     frame.get_by_role("button", name="S777_").click()
-    press(frame, "Delete rule")
+    frame.get_by_role("button", name="Delete rule").dblclick()  # must not take the next one too
+    settle(frame)
     text = frame.get_by_label("The project file")
     expect(text).to_have_value(project.read_text().replace(lines[777], ""))
     text.fill("discovery: {rule: []}")

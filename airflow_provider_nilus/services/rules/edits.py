@@ -108,8 +108,7 @@ class Editor:
             old = asdict(target_of(self._discovery.rules[self._number - 1]))
         for key, names in asdict(target).items():
             if key != "filter" and names != old.get(key):
-                written = dict(zip(old.get(key, ()), _listed(self._rule.get(key)), strict=True))
-                names = [written.get(name, name) for name in names]
+                names = _as_before(list(names), old.get(key), _listed(self._rule.get(key)))
                 _put(self._rule, key, names[0] if key == "platform" and len(names) == 1 else names)
         self._rule["filter"] = target.filter.value
 
@@ -152,9 +151,10 @@ class Editor:
         holder, last = _place(self._own, key)
         if isinstance(written, dict):
             written = {name: value for name, value in written.items() if value not in (None, "")}
-        holder[last] = written
+        had = {**self._override.said, "exclude_schemas": self._discovery.exclude_schemas}
+        holder[last] = written = _as_before(written, had.get(key), holder.get(last))
         if (value := self._as_read(key, written)) is None:
-            return  # a mistake stays as it was written, to be refused
+            return  # a variable stays as it was written, and so does a mistake, to be refused
         holder[last] = _plain(value)
         if value == values_of(self._inherited).get(key) and not self._is_contested(key):
             del holder[last]
@@ -289,6 +289,17 @@ def _forget(own: Data, names: list[str]) -> bool:
     if entries := own.get("plugins"):
         _put(own, "plugins", [entry for entry in entries if _name(entry) not in names])
     return own != before
+
+
+def _as_before(new: Any, meant: Any, written: Any) -> Any:
+    """The parts of a list or sample that stay keep their spelling, which may be a variable."""
+    if isinstance(new, list) and isinstance(written, list) and meant:
+        spelling = dict(zip(meant, written, strict=True))
+        return [spelling.get(each, each) for each in new]
+    if isinstance(new, dict) and isinstance(meant, Sample):
+        kept = (key for key, size in meant._asdict().items() if size and new.get(key) == size)
+        return new | {key: written[key] for key in kept}
+    return new
 
 
 def _listed(names: str | list[str] | None) -> list[str]:

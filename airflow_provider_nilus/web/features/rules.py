@@ -40,9 +40,16 @@ class TryRequest:
 
 
 @pages.get("/rules")
-def rules_page(request: Request, files: CurrentFiles, viewer: CurrentViewer) -> Response:
-    file = files.project()
-    return render(request, "rules.html", file=file, new_path=PROJECT_FILE, viewer=viewer)
+def rules_page(
+    request: Request, files: CurrentFiles, viewer: CurrentViewer, path: str = ""
+) -> Response:
+    file, paths = files.project(), []
+    if file is None and viewer.is_administrator:  # each folder below may then have its own
+        paths = [entry.path for entry in files.listing().files if entry.kind == "project"]
+        file = files.read(path if path in paths else paths[0]) if paths else None
+    return render(
+        request, "rules.html", file=file, paths=paths, new_path=PROJECT_FILE, viewer=viewer
+    )
 
 
 @api.post("/rules/edit")

@@ -4,12 +4,13 @@ import { send } from "./actions.js";
 import { Draft, keptDrafts } from "./builder_draft.js";
 import { editAt, followDraft, markProblems } from "./builder_yaml.js";
 import { offerDeploy } from "./deploy.js";
-import { element, sentence } from "./dom.js";
+import { element } from "./dom.js";
 import { button, redraw, remember, settingRow } from "./rules_fields.js";
 import { drawList, targetForm } from "./rules_list.js";
 import { pluginList } from "./rules_plugins.js";
 import { tryAgain, tryOn } from "./rules_trying.js";
 
+const LONGEST_CLICK = 1000;
 const NEW_RULE = { platform: [], databases: [], schemas: [], datasets: [], filter: "exclude_others" };
 const part = (id) => document.getElementById(id);
 const root = part("rules");
@@ -26,9 +27,9 @@ let [queue, waiting] = [Promise.resolve(), 0];
 
 // A click that ends a field's editing must land before the answer redraws what it aimed at.
 let released = Promise.resolve();
-addEventListener("pointerdown", ({ target, button: which }) => {
-  if (which !== 0 || target.closest("select, textarea")) return;
+addEventListener("pointerdown", () => {
   released = new Promise((resolve) => {
+    setTimeout(resolve, LONGEST_CLICK); // a menu of the browser's swallows the release
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
   });
 });
@@ -50,19 +51,25 @@ async function ask(edit, appliesTo, said = "") {
   draft.write((answeredText = answer.text));
   drawProblems(answer.problems);
   if (answer.problems.length) return "Correct the YAML first.";
-  const reasons = answer.refusals.map(sentence).join("\n");
+  const reasons = answer.refusals.map((reason) => `${unsaved ? "Not in the file yet" : "Refused"}: ${reason}`).join("\n");
   if (!reasons && appliesTo === unsaved) unsaved = null;
   [view, rule, refused] = [answer, answer.rule, reasons && !unsaved ? { ...edit, reasons } : null];
   if (rule > view.rules.length) unsaved ??= NEW_RULE;
   draw();
   const isSaidElsewhere = part("forms").querySelector("[role=alert]") || edit?.op === "add_plugin";
-  if (reasons) remark(isSaidElsewhere ? "" : `${unsaved ? "Not in the file yet. " : ""}${reasons}`, "bad");
+  if (reasons) remark(isSaidElsewhere ? "" : reasons, unsaved ? "warn" : "bad");
   else remark(answer.note || said, answer.note ? "" : "unseen");
   if (text !== answer.text || !(edit || appliesTo)) tryAgain(draft.text);
   return reasons;
 }
 
-const edit = (change, said) => inTurn(() => ask(change, unsaved, said));
+/** What was meant for one rule is dropped if another is chosen by the time its turn comes. */
+function onShownRule(work) {
+  const meant = view.rule;
+  return inTurn(() => meant === rule && work());
+}
+
+const edit = (change, said) => onShownRule(() => ask(change, unsaved, said));
 
 /** Leaves what was not taken behind. */
 const show = (number = rule, change = null) =>
@@ -72,8 +79,8 @@ const show = (number = rule, change = null) =>
   });
 
 function aim(target) {
-  unsaved = target;
-  inTurn(() => ask(null, unsaved));
+  if (view.rule === rule) unsaved = target;
+  onShownRule(() => ask(null, unsaved));
 }
 
 function remark(text, tone) {
@@ -106,7 +113,7 @@ function drawProblems(problems) {
     element("li", { "data-severity": "error" }, button(`Line ${line}`, () => editAt(line, column), { class: "plain place" }), `${what}; ${fix}`);
   part("problems").replaceChildren(...problems.map(item));
   markProblems(problems.map(({ line }) => ({ line, severity: "error" })));
-  for (const each of root.querySelectorAll("nav, #forms, #chosen .row, #try, #revert-everything")) each.inert = problems.length > 0;
+  for (const each of root.querySelectorAll("nav, #forms, #chosen > header, #try, #revert-everything")) each.inert = problems.length > 0;
   if (problems.length) remark("The YAML has problems. Correct them there, or undo.", "bad");
 }
 
@@ -127,7 +134,7 @@ const actions = {
   },
   "revert-everything": () => show(null, { op: "revert_everything" }),
   "revert-overrides": () => edit({ op: "revert" }).then(() => part("chosen-name").focus()),
-  "delete-rule": () => show(rule, { op: "delete_rule" }).then(() => part("chosen-name").focus()),
+  "delete-rule": () => onShownRule(() => ask({ op: "delete_rule" }, (unsaved = null))).then(() => part("chosen-name").focus()),
   "add-rule": () => queue.then(() => show(view.rules.length + 1)).then(() => part("forms").querySelector("input").focus()),
   async offer() {
     await queue;
@@ -142,8 +149,9 @@ draft.addEventListener("change", () => {
   clearTimeout(typingPause);
   typingPause = setTimeout(() => queue.then(() => draft.text !== answeredText && show()), 300);
 });
+part("project")?.addEventListener("change", ({ target }) => (location.search = new URLSearchParams({ path: target.value })));
 followDraft(draft);
-tryOn(draft, address);
+tryOn(draft, address, "seesProject" in root.dataset);
 drawState();
 show().then(() => {
   if (draft.version !== file.version) remark("The file has changed since this draft began. Copy what you need, and discard the draft.", "bad");

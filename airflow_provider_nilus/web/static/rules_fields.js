@@ -108,10 +108,10 @@ export function settingRow(setting, { edit, refused }) {
       "div",
       {},
       control(setting, value, (given) => edit({ op: "set", key, value: given })),
-      element("p", { class: "muted small" }, about),
+      element("p", { class: "muted small" }, about, " ", differs && element("span", { class: "changes" }, `Instead of: ${inherited}`)),
       isRefused && element("p", { class: "remark bad", role: "alert" }, refused.reasons),
     ),
-    element("div", { class: "from muted small" }, differs ? [revert, element("span", {}, `instead of ${inherited}`)] : "inherited"),
+    element("div", { class: "from muted small" }, differs ? revert : "inherited"),
   );
 }
 

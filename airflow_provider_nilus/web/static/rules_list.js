@@ -7,7 +7,7 @@ const STEP = 100;
 const FILTERS = {
   exclude_others: ["Exclude others", "good", "Only these are read. Needs a schema."],
   exclude_this: ["Exclude this", "bad", "These are never read. Needs a schema, and takes no override."],
-  none: ["No filter", "", "Only the settings differ. Needs an override below."],
+  none: ["No filter", "", "Only the settings differ. Needs an override; to drop the last one, delete the rule."],
 };
 const LEVELS = {
   platform: ["Platform", "A pipeline's name, or *"],

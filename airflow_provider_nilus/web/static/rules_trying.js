@@ -13,7 +13,7 @@ suggest(pipeline, pipeline.list, "platform");
 suggest(table, table.list, "tables", () => ({ platform: [pipeline.value].filter(Boolean) }));
 
 function row({ name, value, origin, is_overridden: differs }) {
-  const cells = [element("code", {}, name), value, differs ? badge(origin, "info") : element("span", { class: "muted" }, origin)];
+  const cells = [element("code", {}, name), value, element("span", { class: differs ? "changes" : "muted" }, origin)];
   return element("tr", {}, cells.map((cell) => element("td", {}, cell)));
 }
 
@@ -36,9 +36,10 @@ export async function tryAgain(text) {
   result.append(...parts.flat().filter(Boolean));
 }
 
-export function tryOn(draft, address) {
+/** Without the project's own text, an answer that nobody asked for would mislead. */
+export function tryOn(draft, address, seesProject) {
   [pipeline.value, table.value] = ["pipeline", "table"].map((name) => address.get(name) ?? "");
-  if (pipeline.value && table.value) asked = { pipeline: pipeline.value, table: table.value };
+  if (seesProject && pipeline.value && table.value) asked = { pipeline: pipeline.value, table: table.value };
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     asked = { pipeline: pipeline.value.trim(), table: table.value.trim() };
