@@ -82,23 +82,6 @@ def insert(text: str, keys: KeyPath, value: Any, document: int | None = None) ->
     return before + _insert(own, keys, value) + after
 
 
-def move(text: str, keys: KeyPath, to: int, document: int | None = None) -> str:
-    """A list's item, with its comments, so that it has the index `to`."""
-    before, own, after = _cut(text, document)
-    items, index = _item(own, keys)
-    _item(own, (*keys[:-1], to))
-    items.insert(to, items.pop(index))
-    return before + _change(own, keys[:-1], items, lambda s: s.move(index, to)) + after
-
-
-def duplicate(text: str, keys: KeyPath, document: int | None = None) -> str:
-    """A list's item, as it is written, right after itself."""
-    before, own, after = _cut(text, document)
-    items, index = _item(own, keys)
-    items.insert(index, items[index])
-    return before + _change(own, keys[:-1], items, lambda s: s.duplicate(index)) + after
-
-
 def rename_key(text: str, keys: KeyPath, name: str, document: int | None = None) -> str:
     before, own, after = _cut(text, document)
     old = at(_parse(own).data, keys[:-1])
@@ -156,8 +139,9 @@ def _replace(text: str, keys: KeyPath, value: Any) -> str:
     place, key = keys[:-1], keys[-1]
     parent = at(parsed.data, place)
     if isinstance(key, int):
-        new, _ = _item(text, keys)
-        new[key] = value
+        if not _has(parent, key):
+            raise _missing(keys)
+        new = _with(parent, (key,), value)
         return _change(text, place, new, lambda splicer: splicer.replace(key, value), key)
     if parent is None:
         return _replace(text, place, {key: value})
@@ -251,13 +235,6 @@ def _own(splicer: Splicer, keys: KeyPath) -> int:
     if (index := splicer.span.find(keys[-1])) is None:
         raise RefusedError(f'{dotted(keys)} comes from an anchor, through "<<"; change it there')
     return index
-
-
-def _item(text: str, keys: KeyPath) -> tuple[list[Any], int]:
-    items = at(_parse(text).data, keys[:-1])
-    if not (keys and isinstance(items, list) and _has(items, keys[-1])):
-        raise _missing(keys)
-    return list(items), int(keys[-1])
 
 
 def _missing(keys: KeyPath) -> RefusedError:

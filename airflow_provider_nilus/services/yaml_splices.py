@@ -91,19 +91,6 @@ class Splicer:
             return text[:start].removesuffix("\n").removesuffix("\r")
         return self._put(start, text.find("\n", end) + 1, "")
 
-    def move(self, index: int, to: int) -> str:
-        places = [self._lines(each) for each in range(len(self.span.entries))]
-        pieces = [self.text[start:end] for start, end in places]
-        pieces.insert(to, pieces.pop(index))
-        text = self.text
-        for (start, end), piece in reversed(list(zip(places, pieces, strict=True))):
-            text = text[:start] + piece + text[end:]
-        return text
-
-    def duplicate(self, index: int) -> str:
-        add = self._add_in_flow if self.span.is_flow else self._add_lines
-        return add(index + 1, self.text[slice(*self._lines(index))])
-
     def rename(self, index: int, name: str) -> str:
         key = self.span.entries[index].key
         return self._put(key.content, key.end, flow(name, key.style)) if key else self.text
@@ -114,8 +101,6 @@ class Splicer:
     def _lines(self, index: int) -> tuple[int, int]:
         """An entry with the comments that belong to it."""
         text, entry = self.text, self.span.entries[index]
-        if self.span.is_flow:
-            return entry.start, entry.value.end
         floor = self.span.entries[index - 1].value.end if index else 0
         return with_comments_above(text, entry.start, floor), line_end(text, entry.value.end)
 
