@@ -33,12 +33,16 @@ def write_dags(dags):
     write(dags, LOADER, "loader.py")
     write(dags, "import time\ntime.sleep(900)", "slow.py")
     write(dags, "import os\nassert os.environ['NILUS_CONFIG'] == '{\"n\": 2}'", "after.py")
+    log = dags / "log.csv"
     with duckdb.connect(dags / "shop.duckdb") as shop:
+        shop.execute(f"CALL enable_logging('QueryLog', storage='file', storage_path='{log}')")
         shop.execute("CREATE TABLE orders AS SELECT 1 AS id")
+        shop.execute("CALL disable_logging()")
     common = {"finalizer": "tidy", "startPaused": False, "onError": MAIL, "onSuccess": MAIL}
     write_pipeline(
         dags / "crm.yaml",
-        schedule={"interval": "366d"},
+        address=f"metadata+duckdb://shop.duckdb?query_log={log}",
+        schedule={"crons": ["0 0 29 2 *"]},
         graph=common | {"retries": 2, "suspendAfterFailures": 3},
         tasks=[
             noting("stamp", "profiler", "classification", condition="none_failed"),
@@ -124,6 +128,13 @@ def test_a_good_run_does_its_tasks_and_then_the_finalizer(site):
 def test_a_check_only_run_writes_nothing(site):
     outcome, states, notes = ended(site, site.api.trigger("crm", {"check_only": True}))
     assert (outcome, states["stamp"], states["tidy"], notes) == ("success", *["skipped"] * 2, [])
+
+
+def test_a_failed_stage_that_no_task_follows_fails_the_run(site):
+    (site.airflow.dags / "log.csv").unlink()
+    outcome, states, notes = ended(site, site.api.trigger("crm"))
+    assert (outcome, states["usage"], notes) == ("failed", "failed", ["stamp", "tidy"])
+    assert not site.api.dag("crm")["is_paused"]
 
 
 def test_a_false_check_skips_and_a_finalizer_that_times_out_fails_the_run(site):
