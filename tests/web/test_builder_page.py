@@ -158,6 +158,21 @@ def test_what_is_typed_while_an_answer_is_on_its_way_is_kept(builder):
 
 
 @long
+def test_a_field_keeps_its_focus_and_its_refused_text_until_it_is_undone(builder):
+    keyboard = builder.frame.page.keyboard
+    builder.card("first").click()
+    builder.field("Name").fill("load")
+    expect(builder.wire("load", "second")).to_have_count(1)
+    keyboard.type(" it!")
+    expect(builder.field("Name")).to_have_attribute("aria-invalid", "true")
+    expect(builder.field("Name")).to_have_value("load it!")
+    keyboard.press("Control+z")
+    expect(builder.yaml).to_have_value(CRM)
+    expect(builder.field("Name")).to_have_value("first")
+    expect(builder.field("Name")).to_be_focused()
+
+
+@long
 def test_the_drawer_has_pickers_and_previews(tab_of, file, demo_file):
     targets = "default_target: dev\ntargets: {dev: {zone: raw}, prod: {zone: mart}}"
     file.with_name("nilus-project.yaml").write_text(targets)
@@ -206,6 +221,9 @@ def test_a_conflict_loses_neither_side(builder, file):
     expect(builder.dialog).to_contain_text("changed after you opened it")
     expect(builder.dialog.locator("pre .removed").first).to_have_text("# Theirs.")
     assert (file.read_text(), builder.yaml.input_value()) == (theirs, ours)
+    with builder.frame.page.expect_download() as download:
+        builder.button("Download theirs").click()
+    assert download.value.path().read_text() == theirs
 
     builder.button("Replace their file").click()
     expect(builder.dialog.get_by_role("link", name="Open the DAG crm")).to_be_visible()

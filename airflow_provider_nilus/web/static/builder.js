@@ -35,11 +35,11 @@ async function apply(operation, field) {
 }
 
 function show(next) {
-  const before = view?.cards.find(({ id }) => id === opened?.id);
+  const known = new Set(view?.cards.map(({ id }) => id));
   view = next.editable || !view ? next : { ...view, problems: next.problems, editable: false };
   if (opened?.id && !view.cards.some(({ id }) => id === opened.id)) {
-    if (before && view.selected)
-      opened.id = view.selected; // renamed
+    const renamed = view.cards.filter(({ id }) => !known.has(id));
+    if (renamed.length === 1 && view.cards.length === known.size) opened.id = renamed[0].id;
     else close();
   }
   find("h1").textContent = view.name || "New pipeline";

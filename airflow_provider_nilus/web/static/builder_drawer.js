@@ -80,7 +80,9 @@ export class Drawer {
       );
       return field.node;
     });
-    arrange(node.lastChild, [...fields, ...drawPreview(group, view, preview)]);
+    const above = group.fields.findIndex(({ keys }) => keys.at(-1) === "timezone") + 1;
+    const drawn = drawPreview(group, view, preview);
+    arrange(node.lastChild, fields.toSpliced(above || fields.length, 0, ...drawn));
     const count = node.querySelectorAll(".field [data-severity]").length;
     node.firstChild.replaceChildren(
       group.title,

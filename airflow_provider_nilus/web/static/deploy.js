@@ -61,7 +61,13 @@ function showConflict(theirs, parts) {
   const what = offer.version
     ? "The file changed after you opened it. Nothing was written, and your work is kept."
     : "A file of this name exists. Choose another name, or replace it.";
-  show(what, "warn", [drawTheirs(theirs, offer.text), ...parts], "Replace their file");
+  const keep = element(
+    "button",
+    { class: "small", onclick: () => save(theirs) },
+    "Download theirs",
+  );
+  const shown = [element("p", {}, keep), drawTheirs(theirs, offer.text), ...parts];
+  show(what, "warn", shown, "Replace their file");
 }
 
 async function deploy() {
@@ -100,6 +106,12 @@ function linkTo({ dag_id: id, change }, own) {
   return row;
 }
 
+function save(text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/yaml" }));
+  element("a", { href, download: path.value.split("/").at(-1) }).click();
+  URL.revokeObjectURL(href);
+}
+
 path.addEventListener("input", () => {
   const own = ++turn;
   write.disabled = true;
@@ -108,11 +120,7 @@ path.addEventListener("input", () => {
 write.addEventListener("click", deploy);
 close.addEventListener("click", () => dialog.close());
 dialog.addEventListener("close", () => dialog.open || turn++);
-download.addEventListener("click", () => {
-  const href = URL.createObjectURL(new Blob([offer.text], { type: "application/yaml" }));
-  element("a", { href, download: path.value.split("/").at(-1) }).click();
-  URL.revokeObjectURL(href);
-});
+download.addEventListener("click", () => save(offer.text));
 copy.addEventListener("click", () => {
   // The newer clipboard API is missing where Airflow is served over plain HTTP.
   const fill = (event) => {

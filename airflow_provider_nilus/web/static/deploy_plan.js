@@ -6,23 +6,16 @@ const badge = (change) => element("span", { class: `badge ${change}` }, change);
 const muted = (text) => element("span", { class: "muted" }, text);
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-function drawSetting({ setting, before, after }) {
-  const values = [
-    before !== null && element("del", { class: "muted" }, before),
-    after ?? muted("not set"),
-  ];
-  return element(
-    "li",
-    { class: "small" },
-    muted(`${setting}: `),
-    values[0],
-    values[0] && " → ",
-    values[1],
-  );
+function drawSettings(settings) {
+  const draw = ({ setting, before, after }) => {
+    const former = before === null ? [] : [element("del", { class: "muted" }, before), " → "];
+    return [element("dt", {}, setting), element("dd", {}, former, after ?? muted("not set"))];
+  };
+  return element("dl", { class: "mono" }, settings.flatMap(draw));
 }
 
 function drawTask({ task_id: id, change, settings }) {
-  const list = element("ul", {}, settings.map(drawSetting));
+  const list = drawSettings(settings);
   const title = [badge(change), " ", element("code", {}, id)];
   const open = change === "changed";
   const body = settings.length
@@ -36,7 +29,7 @@ function drawDag({ dag_id: id, change, settings, tasks }) {
     "div",
     { class: "card" },
     element("h3", {}, badge(change), ` DAG ${id}`),
-    element("ul", {}, settings.map(drawSetting)),
+    drawSettings(settings),
     element("ul", { class: "tasks" }, tasks.map(drawTask)),
   );
 }
