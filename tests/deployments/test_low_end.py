@@ -18,6 +18,7 @@ from tests.deployments.environments import CHECKOUT, new_environment, run, uv
 from tests.deployments.pages import assert_serves_the_demo
 from tests.standins.snowflake import system as snowflake
 from tests.support.leaks import contents, leaked_forms
+from tests.support.mailbox import running_mailbox
 from tests.support.pipelines import write_pipeline
 from tests.support.shop import fill_shop
 from tests.support.systems import SECRET
@@ -114,6 +115,28 @@ def test_a_connection_of_the_official_provider_serves_all_five_stages(airflow, t
     assert all(column["profile"] for column in tables["people"]["columns"])
     assert not leaked_forms(SECRET, contents(airflow.home / "logs"))
     assert_serves_the_demo(airflow.url, airflow.password)  # now with a schedule to show
+
+
+def test_an_interval_a_finalizer_and_a_notification(airflow):
+    api, dags = airflow.api, airflow.home / "dags"
+    with running_mailbox() as mailbox:
+        smtp = json.loads(mailbox.connection)
+        connection = {"connection_id": "mail", "extra": json.dumps(smtp["extra"])}
+        api.call("POST", "connections", smtp | connection)
+        (dags / "tidy.py").write_text("print('tidied')")
+        email = {"type": "email", "connection": "mail", "to": ["data@example.com"]}
+        graph = {"startPaused": False, "suspendAfterFailures": 1, "finalizer": "tidy"}
+        write_pipeline(
+            dags / "ticking.yaml",
+            address="metadata+duckdb://missing.duckdb",
+            schedule={"interval": "1m"},
+            graph=graph | {"onError": [email]},
+            tasks=[{"name": "tidy", "python": "tidy.py"}],
+        )
+        airflow.wait_for("the email", lambda: "ticking failed" in mailbox.subjects)
+    [run] = api.get("dags/ticking/dagRuns", state="failed")["dag_runs"]
+    assert api.report(f"dags/ticking/dagRuns/{run['dag_run_id']}", "ticking-tidy") == "tidied"
+    assert api.dag("ticking")["is_paused"]
 
 
 def test_the_command_line_takes_the_catalog_from_a_command(airflow, tmp_path):
