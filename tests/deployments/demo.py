@@ -9,9 +9,13 @@ from tests.deployments.environments import run
 
 def run_the_demo(folder, shell):
     output = run("nilus", "demo", "--home", "home", cwd=folder, env=shell)
-    assert len(re.findall(r"^  (?:shop|lakehouse)-\w+ +success", output, re.MULTILINE)) == 6
+    assert len(re.findall(r"^  (?:shop|lakehouse)-\w+ +success", output, re.MULTILINE)) == 11
     assert "shop.raw.customers.first_name" in output
     assert "card_number (payment_card)" in output
+    assert re.search(r"^  log_changes +success", output, re.MULTILINE)
+    assert "broke shop.mart.mailing_list" in output
+    assert "This migration would break something in use" in output
+    assert re.search(r"shop.duckdb: \d+ delivered, 0 owed", output)
 
 
 @contextmanager

@@ -161,9 +161,9 @@ def test_a_schema_that_was_hidden_for_a_run_comes_back_whole(kind, is_large, dri
             drill.run(stage)
     system.hide_schema("sales", hidden=False)
     drill.run_all()
-    # A few objects that vanish look dropped, and the history of changes goes on saying so.
-    left = drill.differences()
-    assert not [line for line in left if is_large or not line.startswith("schema_changes also")]
+    # A few objects that vanish look dropped, and the logs of changes go on saying so.
+    logs = "schema_changes also", "pii_arrivals also"
+    assert not [line for line in drill.differences() if is_large or not line.startswith(logs)]
 
 
 @pytest.mark.parametrize("kind", ["snowflake", "databricks"])
