@@ -74,6 +74,11 @@ def is_pipeline_file(path: Path) -> bool:
 
 def declared_names(path: Path, variables: Variables | None = None) -> Iterator[str]:
     """The names of the pipelines in a file, valid or not."""
+    return (name for name, _ in declarations(path, variables) if name is not None)
+
+
+def declarations(path: Path, variables: Variables | None) -> Iterator[tuple[str | None, str]]:
+    """The name and text of each pipeline in a file. One may be too broken to give its name."""
     with suppress(OSError):
         for chunk in texts.chunks(texts.read_text(path)[: texts.MAX_FILE_BYTES]):
             if texts.mentions_type(chunk.text):
@@ -81,8 +86,8 @@ def declared_names(path: Path, variables: Variables | None = None) -> Iterator[s
                 if variables:
                     variables.fill(document)
                 name = value_at(document.data, ("name",))
-                if isinstance(name, str) and _is_pipeline(document, chunk):
-                    yield name.strip()
+                if _is_pipeline(document, chunk):
+                    yield name.strip() if isinstance(name, str) else None, chunk.text
 
 
 def load_file(path: Path, target: str | None = None) -> LoadedFile:

@@ -72,6 +72,15 @@ def test_a_platform_must_match_a_pipeline_somewhere_in_the_project(tmp_path, crm
     assert result.exit_code == 0 and "warning: the platform" in result.stderr
 
 
+@pytest.mark.parametrize("damage", [("spec:", "spec: [\n"), ("name:", "nme:")])
+def test_a_pipeline_too_broken_to_give_its_name_still_has_its_rules(tmp_path, crm, damage):
+    write_rules(tmp_path, "{platform: [crm, biling], schemas: a}")
+    crm.write_text(crm.read_text().replace(*damage))
+    result = nilus("validate", tmp_path)
+    assert result.exit_code == 1 and f"{crm}:" in result.stdout
+    assert '"biling" matches no' in result.stdout and '"crm" matches no' not in result.stdout
+
+
 def test_validate_warns_of_a_rule_for_what_stays_excluded(tmp_path, crm):
     never = "{platform: '*', schemas: hr, filter: exclude_this}"
     write_rules(tmp_path, never, "{platform: crm, schemas: hr, datasets: pay}", QUARTER)

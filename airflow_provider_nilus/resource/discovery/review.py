@@ -12,13 +12,14 @@ from airflow_provider_nilus.model.discovery import Discovery, Filter
 from airflow_provider_nilus.model.discovery.names import ANY, NameIndex
 from airflow_provider_nilus.model.wording import closest, shown, some
 from airflow_provider_nilus.resource.discovery.building import rule_keys
-from airflow_provider_nilus.resource.loading import LoadedFile, declared_names, find_files
+from airflow_provider_nilus.resource.loading import LoadedFile, declarations, find_files
 from airflow_provider_nilus.resource.problems import Finding
 from airflow_provider_nilus.resource.project_files import LoadedProject
 from airflow_provider_nilus.resource.text import read_text
 
 _OUR_OPERATOR = re.compile(r"\bNilus\w+Operator\b")
 _QUOTED_NAME = re.compile(r"""(?<=["'])[\w.-]+(?=["'])""")
+_WORD = re.compile(r"[\w.-]+")
 _MOST_NAMES_TRIED = 1000  # of one rule
 
 
@@ -36,12 +37,15 @@ def review(project: LoadedProject) -> LoadedFile | None:
 
 def _unmatched_platforms(project: LoadedProject, folder: Path) -> Iterator[Finding]:
     discovery = project.discovery
-    names = {
-        name for path in find_files(folder) for name in declared_names(path, project.variables)
-    }
+    pipelines = [
+        each for path in find_files(folder) for each in declarations(path, project.variables)
+    ]
+    names = {name for name, _ in pipelines if name is not None}
+    # Any word of a pipeline that is too broken to give its name may be that name.
+    words = {word for name, text in pipelines if name is None for word in _WORD.findall(text)}
     index = NameIndex([rule.patterns[3] for rule in discovery.rules])
     unmatched = index.masks.keys() - {ANY}
-    for found in (names, _names_in_python(folder)):
+    for found in (names, words, _names_in_python(folder)):
         if unmatched:
             unmatched -= {each for name in found for each in index.patterns_for(name.casefold())}
     for rule in discovery.rules:
