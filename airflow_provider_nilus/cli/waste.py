@@ -56,14 +56,18 @@ def waste(
         _print_source(each)
     if not sources:
         typer.echo("Nothing has been scanned; `nilus run FILE` fills the catalog.")
-    if unused.items:
+    if unused.items and (table or not (cannot_tell or columns)):
         typer.echo("\nUnused tables")
         print_page(unused, _cells, "")
     if unsure and unsure.items:
         typer.echo("\nCannot tell")
         print_page(unsure, _cells, "")
-    if by_column:
+    elif cannot_tell and sources:
+        typer.echo("\nNo table is in doubt.")
+    if by_column and by_column.items:
         _print_columns(by_column)
+    elif columns and sources:
+        typer.echo("\nNo table in use has a column that is unused or in doubt.")
 
 
 def _print_source(source: "SourceWaste") -> None:

@@ -108,6 +108,9 @@ def test_the_command(shop, visit):
     assert "1 used, 2 unused (3.0 kB, 60.0 s to build), 0 cannot tell" in nilus()
     assert "etl / build" in nilus("totals")
     assert "unused: <b>" in nilus("--columns")
+    assert "Unused tables" in nilus()
+    assert "Unused tables" not in nilus("--columns") + nilus("--cannot-tell")
+    assert "No table is in doubt." in nilus("--cannot-tell")
     assert "not observed whole; 30 of 35 days" in nilus("--days", "35", "--cannot-tell")
     listed = items(visit(shop.catalog_url), "/tables")
     assert json.loads(nilus("--json"))["tables"]["items"] == listed
