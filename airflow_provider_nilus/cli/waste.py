@@ -67,7 +67,7 @@ def waste(
     if by_column and by_column.items:
         _print_columns(by_column)
     elif columns and sources:
-        typer.echo("\nNo table in use has a column that is unused or in doubt.")
+        typer.echo("\nNo table is known to be in use.")
 
 
 def _print_source(source: "SourceWaste") -> None:
