@@ -40,17 +40,16 @@ def failure(cause: Cause | None) -> Trace:
 
 
 def effect_of(step: Change | Fetch, context: Context, find: Find) -> Effect:
-    resolver = Resolver(context, find)
     try:
         if isinstance(step, Change):
-            if target := _target(step, resolver, context, find):
-                if step.reads_from_home:
-                    resolver = Resolver(context.moved(*target.name[:2]), find)
+            if target := _target(step, context, find):
+                resolver = _resolver_for(step, target, context, find)
                 effect = _change(step, target, resolver)
                 if resolver.assumed_array and _has_room_for_map(step, target, resolver):
                     return _change(step, target, Resolver(context, find, assumes_maps=True))
                 return effect
             return Effect(failure(context.why_unknown(step.target.name)))
+        resolver = Resolver(context, find, searches=True)
         for field in resolver.query(step.query).fields:
             resolver.facts.read.update(field.origins)
     except (TooLargeError, RecursionError):
@@ -58,9 +57,20 @@ def effect_of(step: Change | Fetch, context: Context, find: Find) -> Effect:
     return Effect(_trace(resolver.facts, None))
 
 
-def _target(change: Change, resolver: Resolver, context: Context, find: Find) -> KnownTable | None:
+def _resolver_for(change: Change, target: KnownTable, context: Context, find: Find) -> Resolver:
+    if change.reads_from_home:
+        return Resolver(context.moved(*target.name[:2]), find)
+    if change.mode.defines:
+        return Resolver(context, find, searches=not change.is_view)
+    # The target exists, listed or not, so its own name is never searched for.
+    return Resolver(
+        context, lambda name: target if name == target.name else find(name), searches=True
+    )
+
+
+def _target(change: Change, context: Context, find: Find) -> KnownTable | None:
     if isinstance(change.target, Location) or not change.mode.defines:
-        return resolver.table(change.target)
+        return Resolver(context, find).table(change.target)
     if not change.temporary:
         return context.new_table(change.target.name, find)
     name = context.temporary(change.target.name)

@@ -94,14 +94,19 @@ class Context(NamedTuple):
             return self.moved(self.database, name[0] if name else None)
         return self.moved(name[0], _DEFAULT_SCHEMAS[dialect]) if name else self.moved(None, None)
 
-    def table(self, name: Name, find: Find) -> KnownTable | None:
-        """An existing table. None if the name is incomplete and the context cannot complete it."""
+    def table(self, name: Name, find: Find, *, searches: bool = False) -> KnownTable | None:
+        """An existing table. None if the name is incomplete and the context cannot complete it.
+
+        Snowflake `searches` its path for what a query reads, but not for a target or in a view.
+        """
         name = self.spelled_out(name)
         homes = self.homes(name)
         others: list[TableName | None] = []
         if len(name) == 2 and self.dialect == "databricks" and name[0].lower() == "live":
             # Unless there is such a schema, a pipeline's word for its own tables.
             others = [self.temporary(name[1:]), *self.homes(name[1:])]
+        if len(name) == 1 and self.dialect == "snowflake" and searches and homes[0]:
+            others = [homes[0]._replace(schema=_DEFAULT_SCHEMAS[self.dialect])]
         if len(name) == 1 and self.dialect in _TEMPORARY_SCHEMAS:
             homes = [self.temporary(name), *homes]
             if self.dialect == "duckdb" and self.database:

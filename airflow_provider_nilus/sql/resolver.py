@@ -57,12 +57,15 @@ _Ctes = Mapping[str, tuple[Relation, Facts]]
 
 
 class Resolver:
-    def __init__(self, context: Context, find: Find, *, assumes_maps: bool = False) -> None:
+    def __init__(
+        self, context: Context, find: Find, *, searches: bool = False, assumes_maps: bool = False
+    ) -> None:
         self.facts = Facts()
         self.assumed_array = False  # of something exploded whose type is not known
         self._assumes_maps = assumes_maps
         self._context = context
         self._find = find
+        self._searches = searches
         self._ctes: _Ctes = {}
         self._steps = 0
 
@@ -71,7 +74,7 @@ class Resolver:
             name = self._context.location(table)
             known = name and KnownTable(name, None)
         else:
-            known = self._context.table(table.name, self._find)
+            known = self._context.table(table.name, self._find, searches=self._searches)
             if known and len(self._context.spelled_out(table.name)) == 1 and not known.columns:
                 self.facts.bare.add(known.name)
         if known is None:

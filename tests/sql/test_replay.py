@@ -141,3 +141,38 @@ def test_a_lasting_table_renamed_aside_is_the_source_of_what_reads_it_there(trac
     )
 
     assert column_edges(found) == {"pair.b -> out.a"}
+
+
+def reads_of(trace):
+    return {short(read.table): " ".join(read.columns).lower() for read in trace.reads}
+
+
+def test_a_snowflake_query_reads_from_public_unless_its_schema_has_the_name(tracers):
+    public, _, own = traces(
+        tracers["snowflake"],
+        "select rate from rates",
+        "create table rates (rate int)",
+        "select rate from rates",
+    )
+
+    assert (reads_of(public), reads_of(own)) == ({"public.rates": "rate"}, {"rates": "rate"})
+
+
+@pytest.mark.parametrize(
+    ("statement", "reads"),
+    [
+        ("update people set name = 'x' returning email", {"people": "email"}),
+        ("update people p set name = 'x' returning upper(p.email) as e", {"people": "email"}),
+        ("delete from pair returning *", {"pair": "a b"}),
+        (
+            "merge into out using pair on out.a = pair.a when matched then delete "
+            "returning merge_action, b",
+            {"out": "b", "pair": "a"},
+        ),
+        ("insert into out values (1, 2) returning a", {}),
+    ],
+)
+def test_returning_reads_the_rows_that_were_there(tracers, statement, reads):
+    [trace] = traces(tracers["duckdb"], statement)
+
+    assert (reads_of(trace), len(trace.writes), trace.cause) == (reads, 1, None)

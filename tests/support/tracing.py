@@ -20,6 +20,8 @@ TABLES = {
     "db.s.prefs": "id settings labels",
     "db.s.entries": "id key value",
     "db.old.orders": "id total",
+    "db.public.orders": "id price",
+    "db.public.rates": "id rate",
     "other.s.orders": "key price",
 }
 MAPS = {"db.s.prefs": ("settings",)}

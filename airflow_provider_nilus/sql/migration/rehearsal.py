@@ -185,6 +185,7 @@ class _Player:
             context = context.moved(*name[:2])
         # A nameless target takes no column names from the table that it replaces.
         bare = change._replace(target=Table(("", "", "")), temporary=False, reads_from_home=False)
+        bare = bare._replace(is_view=change.is_view or change.reads_from_home)
         effect = effect_of(bare, context, state.find)
         selected = effect_of(bare._replace(declared=()), context, state.find).columns
         self._check_sources(name, effect.trace.cause, [r.table for r in effect.trace.reads])

@@ -84,7 +84,7 @@ class Views:
         home = Context(state.dialect, *name[:2], workspace=workspace_of(name.database))
         context = self.contexts.get(name, home)
         bare = change._replace(target=Table(("", "", "")), mode=Mode.REPLACE, declared=())
-        bare = bare._replace(temporary=False, reads_from_home=False)
+        bare = bare._replace(temporary=False, reads_from_home=False, is_view=True)
         now = effect_of(bare, context, state.find)
         then = effect_of(bare, context, state.find_before) if view.stored_as else now
         read = {state.spelled(r.table) for effect in (then, now) for r in effect.trace.reads}

@@ -6,6 +6,7 @@ from airflow_provider_nilus.model.edges import Role
 from airflow_provider_nilus.sql.parsing.queries import QueryReader
 from airflow_provider_nilus.sql.plan import (
     Change,
+    Fetch,
     Item,
     Load,
     Mode,
@@ -40,6 +41,19 @@ class ChangeReader(QueryReader):
             )
             for change in changes
         ]
+
+    def returned(self, node: exp.Expr) -> list[Fetch]:
+        """RETURNING reads the target, unless it only echoes what an INSERT has just given."""
+        returning = node.args.get("returning")
+        if not returning or isinstance(node, exp.Insert):
+            return []
+        for column in list(returning.find_all(exp.Column)):
+            if isinstance(node, exp.Merge) and column.name.lower() == "merge_action":
+                column.replace(exp.null())
+        rows = exp.Select(expressions=returning.expressions, from_=exp.From(this=node.this.copy()))
+        if ctes := node.args.get("with_"):
+            rows.set("with_", ctes.copy())
+        return [Fetch(self.query(rows))]
 
     def _insert(self, node: exp.Insert, query: Query) -> Change:
         table = node.this

@@ -150,7 +150,9 @@ class Planner:
             tree = self._parse(tokens)
             is_query = isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Table)
             self._reader.shows_expressions = not is_query
-            return [Fetch(self._reader.query(tree))] if is_query else [*self._reader.changes(tree)]
+            if is_query:
+                return [Fetch(self._reader.query(tree))]
+            return [*self._reader.changes(tree), *self._reader.returned(tree)]
         except Exception as error:
             return coarse_steps(tokens, self._cause(error, tokens))
 
