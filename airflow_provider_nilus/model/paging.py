@@ -27,3 +27,11 @@ class Paging:
         """`fetched` starts at the offset."""
         has_more = len(fetched) > self.limit
         return Page(list(fetched[: self.limit]), self.offset + self.limit if has_more else None)
+
+    def cut(self, everything: Sequence[T]) -> Page[T]:
+        """This page of a whole list.
+
+        >>> Paging(offset=1, limit=2).cut("abcd")
+        Page(items=['b', 'c'], next_offset=3)
+        """
+        return self.page(everything[self.offset : self.offset + self.rows_to_fetch])

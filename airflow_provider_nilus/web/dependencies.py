@@ -5,6 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Query, Request
 
+from airflow_provider_nilus.catalog.browse.details import get_table
+from airflow_provider_nilus.catalog.browse.tables import TableRef
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.model.paging import Paging
 from airflow_provider_nilus.model.scheduler import Scheduler
@@ -44,6 +46,9 @@ CurrentCatalog = Annotated[Browsing, Depends(_browsing)]
 CurrentScheduler = Annotated[Scheduler, Depends(_scheduler)]
 CurrentPaging = Annotated[Paging, Depends(_paging)]
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+OptionalId = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
+SourceId = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A source's id.")]
+Days = Annotated[int, Query(ge=1, le=366, description="UTC days, today included.")]
 
 
 def _files(request: Request, who: CurrentViewer, scheduler: CurrentScheduler) -> PipelineFiles:
@@ -60,3 +65,10 @@ def _view(browsing: CurrentCatalog, who: CurrentViewer) -> Iterator[View]:
 
 # It holds a read transaction, so a route that writes takes the catalog and the viewer instead.
 CurrentView = Annotated[View, Depends(_view)]
+
+
+def _table(view: CurrentView, table_id: Id) -> TableRef:
+    return get_table(view, table_id)
+
+
+Table = Annotated[TableRef, Depends(_table)]

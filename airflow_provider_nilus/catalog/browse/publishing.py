@@ -56,7 +56,7 @@ def list_publications(view: View, paging: Paging) -> Page[Publication]:
         for key, name in source_names(view)
         if (row := rows.get(key))
     ]
-    return paging.page(found[paging.offset :])
+    return paging.cut(found)
 
 
 def owed_events(view: View, paging: Paging) -> Page[OwedEvent]:

@@ -14,7 +14,12 @@ from airflow_provider_nilus.catalog.browse.hierarchy import (
     place_of,
 )
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView, Id
+from airflow_provider_nilus.web.dependencies import (
+    CurrentPaging,
+    CurrentView,
+    Id,
+    SourceId,
+)
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
@@ -24,7 +29,7 @@ api = APIRouter()
 
 def _place(
     view: CurrentView,
-    service: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A source's id.")] = None,
+    service: SourceId = None,
     database: str = "",
     schema_name: Annotated[str, Query(alias="schema")] = "",
 ) -> Place | None:

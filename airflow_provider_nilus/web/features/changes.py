@@ -4,27 +4,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from airflow_provider_nilus.catalog.browse.changes import NoticedChange, list_changes
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.catalog.tables.inventory import Change
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
+from airflow_provider_nilus.web.dependencies import (
+    CurrentPaging,
+    CurrentView,
+    OptionalId,
+    SourceId,
+)
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
 pages = APIRouter()
 api = APIRouter()
 
-_OptionalId = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 _Fetch = Callable[[Paging], Page[NoticedChange]]
 
 
 def _feed(
     view: CurrentView,
-    table: _OptionalId = None,
-    service: _OptionalId = None,
+    table: OptionalId = None,
+    service: SourceId = None,
     change: Change | None = None,
 ) -> _Fetch:
     return partial(list_changes, view, table_id=table, service_id=service, change=change)

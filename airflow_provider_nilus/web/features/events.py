@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from airflow_provider_nilus.catalog.browse.events import (
     Announcement,
@@ -13,7 +13,11 @@ from airflow_provider_nilus.catalog.browse.events import (
 )
 from airflow_provider_nilus.model.events import Delivery, Topic
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
+from airflow_provider_nilus.web.dependencies import (
+    CurrentPaging,
+    CurrentView,
+    OptionalId,
+)
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
@@ -26,7 +30,7 @@ _Fetch = Callable[[Paging], Page[Announcement]]
 def _feed(
     view: CurrentView,
     pipeline: str | None = None,
-    table: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None,
+    table: OptionalId = None,
     topic: Topic | None = None,
     state: Delivery | None = None,
 ) -> _Fetch:

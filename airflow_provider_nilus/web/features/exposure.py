@@ -1,8 +1,8 @@
 """Where each kind of personal data lives and flows, and who read it."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from airflow_provider_nilus.catalog.browse.exposure import Exposure, label_exposure, list_exposure
 from airflow_provider_nilus.catalog.browse.exposure_flows import Flow
@@ -13,21 +13,19 @@ from airflow_provider_nilus.catalog.browse.review import TagFilter, is_classifie
 from airflow_provider_nilus.catalog.browse.tasks import USUAL_DAYS
 from airflow_provider_nilus.catalog.labels import known_labels
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
-from airflow_provider_nilus.web.features.table import Days
+from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentView, Days, SourceId
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
 pages = APIRouter()
 api = APIRouter()
 
-_Service = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 _Part = Literal["places", "flows", "readers"]
 
 
 @pages.get("/exposure")
 def exposure_page(
-    request: Request, view: CurrentView, service: _Service = None, days: Days = USUAL_DAYS
+    request: Request, view: CurrentView, service: SourceId = None, days: Days = USUAL_DAYS
 ) -> Response:
     return render(
         request,
@@ -46,7 +44,7 @@ def label_page(
     label: str,
     paging: CurrentPaging,
     part: _Part = "places",
-    service: _Service = None,
+    service: SourceId = None,
     days: Days = USUAL_DAYS,
 ) -> Response:
     found = label_exposure(view, label, service, days)
@@ -57,7 +55,7 @@ def label_page(
         sensitivity=known_labels(view.connection)[label],
         found=found,
         part=part,
-        page=paging.page(getattr(found, part)[paging.offset :]),
+        page=paging.cut(getattr(found, part)),
         paging=paging,
         days=days,
         is_scanned=is_classified(view, TagFilter(service)),
@@ -66,11 +64,11 @@ def label_page(
 
 @api.get("/exposure", response_model=Page[Exposure])
 def exposure(
-    view: CurrentView, listing: Listing, service: _Service = None, days: Days = USUAL_DAYS
+    view: CurrentView, listing: Listing, service: SourceId = None, days: Days = USUAL_DAYS
 ) -> Page[Exposure] | Response:
     """Each kind of PII, with how far it has spread, its readers and the days observed."""
     found = list_exposure(view, service, days)
-    return listing.answer("exposure", lambda paging: paging.page(found[paging.offset :]))
+    return listing.answer("exposure", lambda paging: paging.cut(found))
 
 
 @api.get("/exposure/{label}/{part}", response_model=Page[Place | Flow | Reader])
@@ -79,9 +77,9 @@ def exposure_list(
     label: str,
     part: _Part,
     listing: Listing,
-    service: _Service = None,
+    service: SourceId = None,
     days: Days = USUAL_DAYS,
 ) -> Page[Place | Flow | Reader] | Response:
     """Where one kind was found, where it flows, or who read the tables that hold it."""
     found = getattr(label_exposure(view, label, service, days), part)
-    return listing.answer(f"{label}-{part}", lambda paging: paging.page(found[paging.offset :]))
+    return listing.answer(f"{label}-{part}", lambda paging: paging.cut(found))

@@ -17,11 +17,10 @@ from airflow_provider_nilus.catalog.browse.lineage import column_names
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.model.errors import ForbiddenError, NotFoundError
 from airflow_provider_nilus.model.impact import DAYS, LARGEST_MIGRATION, MOST_DAYS
-from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.paging import Page
 from airflow_provider_nilus.services.impact import Review, review_migration
 from airflow_provider_nilus.services.impact_text import markdown, review_document
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
-from airflow_provider_nilus.web.features.table import Table
+from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView, Table
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
@@ -66,7 +65,7 @@ def impact_page(
         table=table,
         impact=impact,
         columns=column_names(view, table.id),
-        page=paging.page(impact.tables[paging.offset :]),
+        page=paging.cut(impact.tables),
         paging=paging,
     )
 
@@ -98,11 +97,7 @@ def impact_list(
     """One list of an impact."""
     if (items := getattr(found, part)) is None:
         raise ForbiddenError("who ran queries is shown to those who may read the DAG's audit log")
-
-    def fetch(paging: Paging) -> Page[object]:
-        return paging.page(items[paging.offset :])
-
-    return listing.answer(f"impact-{part}", fetch)
+    return listing.answer(f"impact-{part}", lambda paging: paging.cut(items))
 
 
 @api.post("/impact", response_model=Review)

@@ -22,7 +22,13 @@ from airflow_provider_nilus.model.lineage_scope import (
     Reach,
 )
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView, Id
+from airflow_provider_nilus.web.dependencies import (
+    LARGEST_ID,
+    CurrentPaging,
+    CurrentView,
+    Id,
+    OptionalId,
+)
 from airflow_provider_nilus.web.lineage_drawing import draw
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
@@ -31,7 +37,6 @@ pages = APIRouter()
 api = APIRouter()
 
 _TableId = Annotated[int, Query(ge=0, le=LARGEST_ID)]
-_OptionalId = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 
 
 @dataclass
@@ -41,7 +46,7 @@ class _Asked:
     depth: Annotated[int, Query(ge=1, le=MOST_DEPTH)] = Reach.depth
     level: Annotated[Grain | None, Query(description="By default, columns if few tables.")] = None
     column: Annotated[str, Query(description="The name of the column to follow.")] = ""
-    of: Annotated[_OptionalId, Query(description="That column's table, if another.")] = None
+    of: Annotated[OptionalId, Query(description="That column's table, if another.")] = None
 
     @property
     def chosen(self) -> End | None:
@@ -97,8 +102,8 @@ def graph_page(
     view: CurrentView,
     asked: Asked,
     *,
-    source: _OptionalId = None,
-    target: _OptionalId = None,
+    source: OptionalId = None,
+    target: OptionalId = None,
     source_column: str = "",
     target_column: str = "",
 ) -> Response:

@@ -49,7 +49,7 @@ def sources(
 ) -> Page[Source] | Response:
     """Sources, with what they hold and when they were last scanned."""
     found = overview.list_sources(view, overview.pipeline_states(view, scheduler, dag_id), dag_id)
-    return listing.answer("sources", lambda paging: paging.page(found[paging.offset :]))
+    return listing.answer("sources", lambda paging: paging.cut(found))
 
 
 @api.get("/pipelines", response_model=Page[PipelineState])
@@ -58,7 +58,7 @@ def pipelines(
 ) -> Page[PipelineState] | Response:
     """Pipelines, with the last run of each stage and whether they are overdue."""
     found = overview.pipeline_states(view, scheduler, dag_id)
-    return listing.answer("pipelines", lambda paging: paging.page(found[paging.offset :]))
+    return listing.answer("pipelines", lambda paging: paging.cut(found))
 
 
 @api.get("/most-used", response_model=Page[UsedTable])

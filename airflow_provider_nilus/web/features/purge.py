@@ -7,11 +7,11 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Res
 from airflow_provider_nilus.catalog.purge.losses import Losses
 from airflow_provider_nilus.services.purging import Target, plan_purge, purge
 from airflow_provider_nilus.web.dependencies import (
-    LARGEST_ID,
     CurrentCatalog,
     CurrentScheduler,
     CurrentView,
     CurrentViewer,
+    SourceId,
 )
 from airflow_provider_nilus.web.rendering import render
 
@@ -20,7 +20,7 @@ api = APIRouter()
 
 
 def _target(
-    service: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A source's id.")] = None,
+    service: SourceId = None,
     pipeline: Annotated[str | None, Query(description="Or a pipeline's name.")] = None,
 ) -> Target:
     match service, pipeline:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, Request, Response
 from pydantic import BaseModel, Field
 
 from airflow_provider_nilus.catalog.browse.details import get_table
@@ -32,6 +32,8 @@ from airflow_provider_nilus.web.dependencies import (
     CurrentView,
     CurrentViewer,
     Id,
+    OptionalId,
+    SourceId,
 )
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
@@ -39,7 +41,6 @@ from airflow_provider_nilus.web.rendering import render
 pages = APIRouter()
 api = APIRouter()
 
-OptionalId = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 Text = Annotated[str, Body(embed=True, max_length=10_000, description="Empty removes it.")]
 
 
@@ -61,7 +62,7 @@ class Stored:
 
 
 def _filter(
-    service: OptionalId = None,
+    service: SourceId = None,
     table: OptionalId = None,
     label: str | None = None,
     state: ReviewState | None = None,

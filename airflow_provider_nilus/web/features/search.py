@@ -12,7 +12,11 @@ from airflow_provider_nilus.catalog.search.tokens import ANY_PII
 from airflow_provider_nilus.model.figures import label_names
 from airflow_provider_nilus.model.paging import Page
 from airflow_provider_nilus.model.words import MOST_TYPED
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
+from airflow_provider_nilus.web.dependencies import (
+    CurrentPaging,
+    CurrentView,
+    SourceId,
+)
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
@@ -22,7 +26,7 @@ api = APIRouter()
 
 def _search(
     q: Annotated[str, Query(max_length=MOST_TYPED, description="Words, or their starts.")] = "",
-    service: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A source's id.")] = None,
+    service: SourceId = None,
     kind: Literal[*KINDS] | None = None,  # type: ignore[valid-type]
     pii: Annotated[str | None, Query(description="A PII label, or `any`.")] = None,
 ) -> Search:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from airflow_provider_nilus.catalog.browse.changes import list_changes
 from airflow_provider_nilus.catalog.browse.columns import (
@@ -15,12 +15,10 @@ from airflow_provider_nilus.catalog.browse.columns import (
 from airflow_provider_nilus.catalog.browse.details import (
     ProfileRun,
     TableDetails,
-    get_table,
     profile_runs,
     table_details,
 )
 from airflow_provider_nilus.catalog.browse.edits import list_edits
-from airflow_provider_nilus.catalog.browse.tables import TableRef
 from airflow_provider_nilus.catalog.browse.tasks import recent_tasks
 from airflow_provider_nilus.catalog.browse.usage import (
     Join,
@@ -34,7 +32,7 @@ from airflow_provider_nilus.catalog.labels import known_labels
 from airflow_provider_nilus.model.errors import ForbiddenError
 from airflow_provider_nilus.model.figures import label_names
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentView, Id
+from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentView, Days, Id, Table
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
@@ -43,13 +41,6 @@ api = APIRouter()
 
 _USUAL_DAYS = 30
 
-
-def _table(view: CurrentView, table_id: Id) -> TableRef:
-    return get_table(view, table_id)
-
-
-Table = Annotated[TableRef, Depends(_table)]
-Days = Annotated[int, Query(ge=1, le=366, description="UTC days, today included.")]
 Containing = Annotated[str, Query(max_length=200, description="Part of a column's name.")]
 
 
@@ -139,14 +130,14 @@ def usage_list(
     found = getattr(table_usage(view, table, days), part)
     if found is None:
         raise ForbiddenError("seeing who ran queries needs the right to read the DAG's audit log")
-    return listing.answer(part, lambda paging: paging.page(found[paging.offset :]))
+    return listing.answer(part, lambda paging: paging.cut(found))
 
 
 @api.get("/tables/{table_id}/profiles", response_model=Page[ProfileRun])
 def profiles(view: CurrentView, table: Table, listing: Listing) -> Page[ProfileRun] | Response:
     """Its row count at each profile, the newest first."""
     runs = profile_runs(view, table.id)
-    return listing.answer("profiles", lambda paging: paging.page(runs[paging.offset :]))
+    return listing.answer("profiles", lambda paging: paging.cut(runs))
 
 
 @api.get("/tables/{table_id}/trends")

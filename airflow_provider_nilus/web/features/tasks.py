@@ -16,8 +16,13 @@ from airflow_provider_nilus.catalog.browse.tasks import (
     list_table_tasks,
 )
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentScheduler, CurrentView
-from airflow_provider_nilus.web.features.table import Days, Table
+from airflow_provider_nilus.web.dependencies import (
+    CurrentPaging,
+    CurrentScheduler,
+    CurrentView,
+    Days,
+    Table,
+)
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 

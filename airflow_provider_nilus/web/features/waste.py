@@ -16,7 +16,12 @@ from airflow_provider_nilus.catalog.browse.waste.report import (
 )
 from airflow_provider_nilus.catalog.browse.waste.verdicts import WHY, Reason
 from airflow_provider_nilus.model.paging import Page
-from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView
+from airflow_provider_nilus.web.dependencies import (
+    CurrentPaging,
+    CurrentView,
+    OptionalId,
+    SourceId,
+)
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
 
@@ -24,15 +29,14 @@ pages = APIRouter()
 api = APIRouter()
 
 _USUAL_DAYS = 30
-_OptionalId = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 _Days = Annotated[int, Query(ge=1, le=366, description="Whole UTC days before today.")]
 
 
 def _waste(
     view: CurrentView,
     days: _Days = _USUAL_DAYS,
-    service: _OptionalId = None,
-    table: _OptionalId = None,
+    service: SourceId = None,
+    table: OptionalId = None,
 ) -> Waste:
     if table is None:
         return Waste(view, days, service)
@@ -76,7 +80,7 @@ def waste_page(
 @api.get("/waste", response_model=Page[SourceWaste])
 def summary(waste: CurrentWaste, listing: Listing) -> Page[SourceWaste] | Response:
     """For each source: the days observed, and how many tables are used, unused or in doubt."""
-    return listing.answer("waste", lambda paging: paging.page(waste.summary()[paging.offset :]))
+    return listing.answer("waste", lambda paging: paging.cut(waste.summary()))
 
 
 @api.get("/waste/tables", response_model=Page[IdleTable])

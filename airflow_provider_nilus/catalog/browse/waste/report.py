@@ -93,16 +93,16 @@ class Waste:
         keys = self._listed(self._having(Verdict.UNUSED))
         if order is Order.TIME:
             keys.sort(key=lambda key: -(_seconds(self._unused_builders.get(key, ())) or 0))
-        return self._idle(_cut(keys, paging))
+        return self._idle(paging.cut(keys))
 
     def cannot_tell(self, paging: Paging, reason: Reason | None = None) -> Page[IdleTable]:
         keys = self._having(Verdict.CANNOT_TELL)
         wanted = (key for key in keys if reason in (None, self._judged[key].outcome.doubts[key]))
-        return self._idle(_cut(self._listed(wanted), paging))
+        return self._idle(paging.cut(self._listed(wanted)))
 
     def columns(self, paging: Paging) -> Page[TableColumns]:
         """Of each used table, the largest first."""
-        page = _cut(self._listed(self._having(Verdict.USED)), paging)
+        page = paging.cut(self._listed(self._having(Verdict.USED)))
         verdicts: dict[int, dict[str, tuple[Verdict, Reason | None]]] = {}
         for judged in self._sources.values():
             if ours := [key for key in page.items if key in judged.sizes]:
@@ -201,10 +201,6 @@ class Waste:
             )
 
         return Page([row(key) for key in page.items], page.next_offset)
-
-
-def _cut(keys: list[int], paging: Paging) -> Page[int]:
-    return paging.page(keys[paging.offset : paging.offset + paging.rows_to_fetch])
 
 
 def _seconds(tasks: Iterable[TaskUse]) -> float | None:
