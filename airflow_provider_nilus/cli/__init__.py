@@ -28,13 +28,15 @@ from airflow_provider_nilus.cli import (
     validate,
     waste,
 )
+from airflow_provider_nilus.hooks.outside import one_airflow
 from airflow_provider_nilus.model.errors import NilusError
 
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            with one_airflow():
+                return super().invoke(ctx)
         except NilusError as error:
             typer.echo(str(error), err=True)
             raise typer.Exit(1) from None

@@ -125,8 +125,10 @@ def printed_log(pipeline: "Pipeline") -> Iterator[None]:
 def _run_stages(job: "Job", stages: list[Stage], catalog_url: str) -> bool:
     from rich.console import Console
 
+    from airflow_provider_nilus.hooks.outside import dismiss_airflow
     from airflow_provider_nilus.services.run import run_stage
 
+    dismiss_airflow()
     succeeded = True
     for number, stage in enumerate(stages, 1):
         try:

@@ -6,8 +6,13 @@ in JSON. The child only reads: it creates no home, configuration file or databas
 
 import json
 import os
+import select
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,21 +21,75 @@ from airflow_provider_nilus.model.errors import PassingError, SettingsError
 _TIMEOUT_SECONDS = 120
 
 
-def ask_airflow(question: Literal["setting", "connection"], *arguments: str) -> Any:
-    try:
-        child = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, question, *arguments],
+class _Child:
+    """Started by the first question that it has not answered before."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stack = ExitStack()
+        self._replies: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def reply(self, *question: str) -> dict[str, Any]:
+        if question not in self._replies:
+            self._replies[question] = self._ask(question)
+        return self._replies[question]
+
+    def close(self) -> None:
+        self._stack.close()
+        self._process = None
+
+    def _ask(self, question: tuple[str, ...]) -> dict[str, Any]:
+        process = self._process = self._process or self._start()
+        process.stdin.write(f"{json.dumps(question)}\n".encode())  # type: ignore[union-attr]
+        if not select.select([process.stdout], [], [], _TIMEOUT_SECONDS)[0]:
+            self.close()
+            raise PassingError(
+                f"Airflow's database or secrets backend did not answer in {_TIMEOUT_SECONDS} "
+                "seconds"
+            )
+        line = process.stdout.readline()  # type: ignore[union-attr]
+        reply: dict[str, Any] = json.loads(line or '{"error": "no answer"}')
+        if "error" in reply:
+            self.close()  # it may have died, or be left with half of Airflow imported
+        return reply
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
             env=os.environ | {"_AIRFLOW__AS_LIBRARY": "1"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            check=False,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
-    except subprocess.TimeoutExpired:
-        raise PassingError(
-            f"Airflow's database or secrets backend did not answer in {_TIMEOUT_SECONDS} seconds"
-        ) from None
-    reply = json.loads(child.stdout or '{"error": "no answer"}')
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
+
+
+_shared: ContextVar[_Child | None] = ContextVar("child", default=None)
+
+
+@contextmanager
+def one_airflow() -> Iterator[None]:
+    """Within it, questions share a child and each is asked once. Starting one takes seconds."""
+    with closing(_Child()) as child:
+        token = _shared.set(child)
+        try:
+            yield
+        finally:
+            _shared.reset(token)
+
+
+def dismiss_airflow() -> None:
+    """Free the shared child's memory before long work. Its answers are kept."""
+    if child := _shared.get():
+        child.close()
+
+
+def ask_airflow(question: Literal["setting", "connection"], *arguments: str) -> Any:
+    with closing(_Child()) as own:
+        reply = (_shared.get() or own).reply(question, *arguments)
     if "error" in reply:
         command = "config get-value" if question == "setting" else "connections get"
         shown = " ".join(arguments if question == "setting" else arguments[:1])
@@ -81,6 +140,7 @@ def _connection(*spellings: str) -> dict[str, Any] | None:
     return None
 
 
+@cache
 def _open_database() -> bool:
     """Connect to Airflow's database, if it has one that is initialised."""
     import sqlalchemy
@@ -97,15 +157,21 @@ def _open_database() -> bool:
     )
 
 
-def _answer(question: str, *arguments: str) -> None:
-    with os.fdopen(os.dup(1), "w") as pipe:
-        os.dup2(2, 1)  # whatever Airflow prints stays out of the answer
-        try:
-            reply = {"answer": (_setting if question == "setting" else _connection)(*arguments)}
-        except Exception as error:
-            reply = {"error": type(error).__name__}  # its text may quote a secret
-        json.dump(reply, pipe)
+def _answer(question: str, *arguments: str) -> dict[str, Any]:
+    try:
+        return {"answer": (_setting if question == "setting" else _connection)(*arguments)}
+    except Exception as error:
+        return {"error": type(error).__name__}  # its text may quote a secret
+
+
+def _serve() -> None:
+    with os.fdopen(os.dup(0)) as questions, os.fdopen(os.dup(1), "w") as replies:
+        # Airflow, and the commands that it runs, can neither take a question nor spoil an answer.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        for line in questions:
+            print(json.dumps(_answer(*json.loads(line))), file=replies, flush=True)
 
 
 if __name__ == "__main__":
-    _answer(*sys.argv[1:])
+    _serve()

@@ -51,6 +51,30 @@ def test_the_command_line_reads_airflow_cfg(tmp_path, line):
     assert outside("catalog_url()", tmp_path, AIRFLOW__NILUS__CATALOG_URL="x://") == "x://"
 
 
+def test_a_command_starts_airflow_once_for_all_that_it_looks_up(tmp_path):
+    variables = {
+        "AIRFLOW_HOME": str(tmp_path),
+        "AIRFLOW__NILUS__CATALOG_URL_CMD": "echo sqlite:///a",
+        "AIRFLOW_CONN_A": "snowflake://ann:one@",
+        "AIRFLOW_CONN_B": "snowflake://ann:two@",
+    }
+    script = """
+import psutil
+from airflow_provider_nilus.hooks.catalog import catalog_url, find_connection
+from airflow_provider_nilus.hooks.outside import dismiss_airflow, one_airflow
+children = psutil.Process().children
+with one_airflow():
+    print(catalog_url())
+    [first] = children()
+    print(find_connection("a").password, find_connection("b").password, find_connection("c"))
+    assert children() == [first]
+    dismiss_airflow()
+    print(catalog_url(), find_connection("b").password, children())
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables)
+    assert printed.decode().splitlines() == ["sqlite:///a", "one two None", "sqlite:///a two []"]
+
+
 def test_fields_left_empty_in_a_form_are_absent(monkeypatch):
     extra = {"account": "acme", "role": None, "region": ""}
     monkeypatch.setenv("AIRFLOW_CONN_A_B", json.dumps({"conn_type": "snowflake", "extra": extra}))
