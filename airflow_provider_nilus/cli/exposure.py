@@ -15,6 +15,7 @@ from airflow_provider_nilus.cli.reading import (
     whole_catalog,
 )
 from airflow_provider_nilus.model.paging import Paging
+from airflow_provider_nilus.model.periods import USUAL_DAYS
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.exposure import Exposure, LabelExposure
@@ -29,7 +30,7 @@ _SAW = {"unknown": "(columns not traced)", "other_columns": "(other columns only
 def exposure(
     label: Annotated[str | None, typer.Argument(metavar="[LABEL]", help="Such as email.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this one.")] = None,
-    days: Days = 30,
+    days: Days = USUAL_DAYS,
     limit: Limit = 100,
     as_json: AsJson = False,
 ) -> None:

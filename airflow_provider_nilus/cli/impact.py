@@ -6,7 +6,8 @@ import typer
 
 from airflow_provider_nilus.cli.reading import AsJson, print_json, source_id, whole_catalog
 from airflow_provider_nilus.model.errors import NilusError
-from airflow_provider_nilus.model.impact import DAYS, LARGEST_MIGRATION, MOST_DAYS, Verdict
+from airflow_provider_nilus.model.impact import LARGEST_MIGRATION, Verdict
+from airflow_provider_nilus.model.periods import MOST_DAYS, USUAL_DAYS
 from airflow_provider_nilus.model.report import printable
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def impact(
     use: Annotated[
         str, typer.Option(metavar="DATABASE[.SCHEMA]", help="Where the migration starts.")
     ] = "",
-    days: Annotated[int, typer.Option(min=1, max=MOST_DAYS, help="Of usage.")] = DAYS,
+    days: Annotated[int, typer.Option(min=1, max=MOST_DAYS, help="Of usage.")] = USUAL_DAYS,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -10,13 +10,14 @@ import typer
 
 from airflow_provider_nilus.model.errors import NotFoundError
 from airflow_provider_nilus.model.paging import Page
+from airflow_provider_nilus.model.periods import MOST_DAYS
 from airflow_provider_nilus.model.report import one_line, printable
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.view import View
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print what the API would answer.")]
-Days = Annotated[int, typer.Option(min=1, max=366, help="UTC days, today included.")]
+Days = Annotated[int, typer.Option(min=1, max=MOST_DAYS, help="UTC days, today included.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many to list.")]
 T = TypeVar("T")
 

@@ -14,6 +14,7 @@ from airflow_provider_nilus.cli.reading import (
     whole_catalog,
 )
 from airflow_provider_nilus.model.paging import Paging
+from airflow_provider_nilus.model.periods import USUAL_DAYS
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.catalog.browse.tasks import DagUse, TableTask
@@ -26,7 +27,7 @@ def tasks(
     dag: Annotated[str | None, typer.Option(metavar="ID", help="Only this DAG's.")] = None,
     task: Annotated[str | None, typer.Option(metavar="ID", help="Only this task's.")] = None,
     model: Annotated[str | None, typer.Option(metavar="ID", help="Only this dbt node's.")] = None,
-    days: Days = 30,
+    days: Days = USUAL_DAYS,
     limit: Limit = 100,
     as_json: AsJson = False,
 ) -> None:

@@ -13,6 +13,7 @@ from airflow_provider_nilus.cli.reading import (
     whole_catalog,
 )
 from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.periods import MOST_DAYS, USUAL_DAYS
 from airflow_provider_nilus.model.report import one_line
 
 if TYPE_CHECKING:
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 def waste(
     table: Annotated[str | None, typer.Argument(help="List only it, with its columns.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this one.")] = None,
-    days: Annotated[int, typer.Option(min=1, max=366, help="Whole UTC days before today.")] = 30,
+    days: Annotated[
+        int, typer.Option(min=1, max=MOST_DAYS, help="Whole UTC days before today.")
+    ] = USUAL_DAYS,
     columns: Annotated[bool, typer.Option("--columns", help="List used tables' columns.")] = False,
     cannot_tell: Annotated[
         bool, typer.Option("--cannot-tell", help="List the tables in doubt, and why.")

@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-DAYS, MOST_DAYS = 30, 365
 LARGEST_MIGRATION = 1_000_000  # characters
 
 

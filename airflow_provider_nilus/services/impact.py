@@ -14,7 +14,6 @@ from airflow_provider_nilus.catalog.browse.impact import (
     Reached,
     downstream,
     ranked,
-    recent,
     tasks_using,
     untraced_targets,
     users_of,
@@ -37,6 +36,7 @@ from airflow_provider_nilus.model.impact import Verdict
 from airflow_provider_nilus.model.inventory import Service, TableName
 from airflow_provider_nilus.model.kinds import SourceKind
 from airflow_provider_nilus.model.lineage import Origin
+from airflow_provider_nilus.model.periods import ended_days
 from airflow_provider_nilus.model.queries import Window
 from airflow_provider_nilus.model.wording import some
 from airflow_provider_nilus.model.workspaces import workspace_of
@@ -95,7 +95,7 @@ def review_migration(view: View, sql: str, service_id: int | None, use: str, day
     service_id, service = _source(view, service_id)
     # Iceberg's DDL is Spark's.
     dialect = SourceKind.DATABRICKS if service.kind is SourceKind.LAKEHOUSE else service.kind
-    known, window = Dependents(view, service_id), recent(days)
+    known, window = Dependents(view, service_id), ended_days(days)
 
     def stored(name: TableName) -> Relation:
         listed = columns_of(view.connection, [key := known.ids[name]])[key]

@@ -9,6 +9,7 @@ from airflow_provider_nilus.catalog.browse.details import get_table
 from airflow_provider_nilus.catalog.browse.tables import TableRef
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.model.paging import Paging
+from airflow_provider_nilus.model.periods import MOST_DAYS
 from airflow_provider_nilus.model.scheduler import Scheduler
 from airflow_provider_nilus.model.viewer import Viewer
 from airflow_provider_nilus.services.browsing import Browsing
@@ -48,7 +49,7 @@ CurrentPaging = Annotated[Paging, Depends(_paging)]
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 OptionalId = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 SourceId = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A source's id.")]
-Days = Annotated[int, Query(ge=1, le=366, description="UTC days, today included.")]
+Days = Annotated[int, Query(ge=1, le=MOST_DAYS, description="UTC days, today included.")]
 
 
 def _files(request: Request, who: CurrentViewer, scheduler: CurrentScheduler) -> PipelineFiles:

@@ -8,9 +8,9 @@ from airflow_provider_nilus.catalog.browse.exposure_flows import Flow, exits_of,
 from airflow_provider_nilus.catalog.browse.exposure_places import Place, places_of
 from airflow_provider_nilus.catalog.browse.exposure_readers import Reader, Saw, readers_of
 from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
-from airflow_provider_nilus.catalog.browse.tasks import last_days
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.labels import known_labels, require_labels
+from airflow_provider_nilus.model.periods import last_days
 from airflow_provider_nilus.model.tags import Sensitivity
 
 

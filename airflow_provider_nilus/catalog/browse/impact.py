@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -23,7 +23,8 @@ from airflow_provider_nilus.catalog.tables.lineage import edges
 from airflow_provider_nilus.catalog.tables.usage import column_usage, table_usage, user_usage
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.kinds import Stage
-from airflow_provider_nilus.model.queries import DAY, Window
+from airflow_provider_nilus.model.periods import ended_days
+from airflow_provider_nilus.model.queries import Window
 
 MOST_TABLES, MOST_EDGES = 10_000, 300_000
 
@@ -89,15 +90,9 @@ class Reached:
     whole: Bearing | None = None
 
 
-def recent(days: int) -> Window:
-    """The last days that have ended. Use is counted from the first of them until now."""
-    today = datetime.now(UTC).date()
-    return Window(today - timedelta(days), today - DAY)
-
-
 def impact_of(view: View, table: TableRef, column: str, days: int) -> Impact:
-    """Of the whole table, if `column` is empty."""
-    window = recent(days)
+    """Of the whole table, if `column` is empty. Use counts from the first of `days` until now."""
+    window = ended_days(days)
     start = Reached(0, {column} if column else set(column_names(view, table.id)))
     start.whole = None if column else Bearing.INDIRECT
     reached, cut = downstream(view, {table.id: start})

@@ -15,9 +15,9 @@ from airflow_provider_nilus.catalog.tables.runs import pipelines, services, stag
 from airflow_provider_nilus.catalog.tables.usage import table_usage
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.periods import USUAL_DAYS, last_days
 from airflow_provider_nilus.model.scheduler import Scheduler
 
-USAGE_DAYS = 30
 _GRACE = timedelta(hours=1)  # for a scheduled run to be queued and to finish its inventory
 
 
@@ -120,7 +120,7 @@ def source_names(view: View) -> list[tuple[int, str]]:
 
 def most_used(view: View, paging: Paging, dag_id: str | None = None) -> Page[UsedTable]:
     usage = table_usage.c
-    first_day = datetime.now(UTC).date() - timedelta(days=USAGE_DAYS - 1)
+    first_day = last_days(USUAL_DAYS).first_day
     reads = sa.cast(sa.func.sum(usage.reads + usage.view_reads), sa.BigInteger).label("reads")
     totals = sa.select(usage.table_id, reads).where(usage.day >= first_day)
     used = totals.group_by(usage.table_id).subquery()

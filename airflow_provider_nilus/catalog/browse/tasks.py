@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime
 
 import sqlalchemy as sa
 
@@ -12,9 +12,7 @@ from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
 from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.usage import table_usage, task_usage
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.model.queries import Window
-
-USUAL_DAYS = 30
+from airflow_provider_nilus.model.periods import USUAL_DAYS, last_days
 
 
 @dataclass(frozen=True)
@@ -57,12 +55,6 @@ class DagUse:
     tables_read: int
     seconds: float | None
     last_used_at: datetime
-
-
-def last_days(days: int) -> Window:
-    """That many UTC days, today included."""
-    today = datetime.now(UTC).date()
-    return Window(today - timedelta(days - 1), today)
 
 
 def task_name(dag_id: str, task_id: str, model: str) -> str:

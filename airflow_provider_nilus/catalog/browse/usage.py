@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime
 from enum import StrEnum
 
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
 from airflow_provider_nilus.catalog.tables.inventory import Level, entities
 from airflow_provider_nilus.catalog.usage import popularity, usage_of
+from airflow_provider_nilus.model.periods import last_days
 from airflow_provider_nilus.model.queries import Window
 
 
@@ -81,8 +82,7 @@ class Usage:
 
 def table_usage(view: View, table: TableRef, days: int) -> Usage:
     """Over that many UTC days, today included."""
-    today = datetime.now(UTC).date()
-    window = Window(today - timedelta(days - 1), today)
+    window = last_days(days)
     found = usage_of(view.connection, table.id, window)
     return Usage(
         _days(view, table, window, found.days),

@@ -10,9 +10,9 @@ from airflow_provider_nilus.catalog.browse.exposure_places import Place
 from airflow_provider_nilus.catalog.browse.exposure_readers import Reader
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.catalog.browse.review import TagFilter, is_classified
-from airflow_provider_nilus.catalog.browse.tasks import USUAL_DAYS
 from airflow_provider_nilus.catalog.labels import known_labels
 from airflow_provider_nilus.model.paging import Page
+from airflow_provider_nilus.model.periods import USUAL_DAYS
 from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentView, Days, SourceId
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render

@@ -16,8 +16,9 @@ from airflow_provider_nilus.catalog.browse.impact import (
 from airflow_provider_nilus.catalog.browse.lineage import column_names
 from airflow_provider_nilus.catalog.browse.overview import source_names
 from airflow_provider_nilus.model.errors import ForbiddenError, NotFoundError
-from airflow_provider_nilus.model.impact import DAYS, LARGEST_MIGRATION, MOST_DAYS
+from airflow_provider_nilus.model.impact import LARGEST_MIGRATION
 from airflow_provider_nilus.model.paging import Page
+from airflow_provider_nilus.model.periods import MOST_DAYS, USUAL_DAYS
 from airflow_provider_nilus.services.impact import Review, review_migration
 from airflow_provider_nilus.services.impact_text import markdown, review_document
 from airflow_provider_nilus.web.dependencies import LARGEST_ID, CurrentPaging, CurrentView, Table
@@ -32,14 +33,14 @@ class Migration(BaseModel):
     sql: str = Field(max_length=LARGEST_MIGRATION)
     service: int | None = Field(None, ge=0, le=LARGEST_ID, description="If there are several.")
     use: str = Field("", max_length=1000, description="The database or database.schema at first.")
-    days: int = Field(DAYS, ge=1, le=MOST_DAYS)
+    days: int = Field(USUAL_DAYS, ge=1, le=MOST_DAYS)
 
 
 def _impact(
     view: CurrentView,
     table: Table,
     column: str = "",
-    days: Annotated[int, Query(ge=1, le=MOST_DAYS)] = DAYS,
+    days: Annotated[int, Query(ge=1, le=MOST_DAYS)] = USUAL_DAYS,
 ) -> Impact:
     if column and column not in column_names(view, table.id):
         raise NotFoundError(f"the table has no column named {column}")
@@ -72,7 +73,9 @@ def impact_page(
 
 @pages.get("/impact")
 def migration_page(request: Request, view: CurrentView) -> Response:
-    return render(request, "impact.html", sources=source_names(view), days=DAYS, most=MOST_DAYS)
+    return render(
+        request, "impact.html", sources=source_names(view), days=USUAL_DAYS, most=MOST_DAYS
+    )
 
 
 @pages.post("/impact")

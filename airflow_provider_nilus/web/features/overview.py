@@ -6,6 +6,7 @@ from airflow_provider_nilus.catalog.browse import overview
 from airflow_provider_nilus.catalog.browse.overview import PipelineState, Source, UsedTable
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.periods import USUAL_DAYS
 from airflow_provider_nilus.model.scheduler import Scheduler
 from airflow_provider_nilus.web.dependencies import CurrentScheduler, CurrentView
 from airflow_provider_nilus.web.listing import Listing
@@ -39,7 +40,7 @@ def _overview(request: Request, view: View, scheduler: Scheduler, dag_id: str | 
         states=states,
         sources=overview.list_sources(view, states, dag_id),
         most_used=overview.most_used(view, _MOST_USED, dag_id).items,
-        usage_days=overview.USAGE_DAYS,
+        usage_days=USUAL_DAYS,
     )
 
 

@@ -32,6 +32,7 @@ from airflow_provider_nilus.catalog.labels import known_labels
 from airflow_provider_nilus.model.errors import ForbiddenError
 from airflow_provider_nilus.model.figures import label_names
 from airflow_provider_nilus.model.paging import Page, Paging
+from airflow_provider_nilus.model.periods import USUAL_DAYS
 from airflow_provider_nilus.web.dependencies import CurrentPaging, CurrentView, Days, Id, Table
 from airflow_provider_nilus.web.listing import Listing
 from airflow_provider_nilus.web.rendering import render
@@ -39,7 +40,6 @@ from airflow_provider_nilus.web.rendering import render
 pages = APIRouter()
 api = APIRouter()
 
-_USUAL_DAYS = 30
 
 Containing = Annotated[str, Query(max_length=200, description="Part of a column's name.")]
 
@@ -73,7 +73,7 @@ def columns_page(
 
 @pages.get("/tables/{table_id}/usage")
 def usage_page(
-    request: Request, view: CurrentView, table: Table, days: Days = _USUAL_DAYS
+    request: Request, view: CurrentView, table: Table, days: Days = USUAL_DAYS
 ) -> Response:
     return render(request, "table_usage.html", table=table, usage=table_usage(view, table, days))
 
@@ -113,7 +113,7 @@ def columns(
 
 
 @api.get("/tables/{table_id}/usage")
-def usage(view: CurrentView, table: Table, days: Days = _USUAL_DAYS) -> Usage:
+def usage(view: CurrentView, table: Table, days: Days = USUAL_DAYS) -> Usage:
     """Its use by day and by column, and its top users, queries and joins."""
     return table_usage(view, table, days)
 
@@ -124,7 +124,7 @@ def usage_list(
     table: Table,
     part: Literal["days", "columns", "users", "queries", "joins"],
     listing: Listing,
-    days: Days = _USUAL_DAYS,
+    days: Days = USUAL_DAYS,
 ) -> Page[UsageDay | Use | Statement | Join] | Response:
     """One list of its usage. A day that was not read has no counts."""
     found = getattr(table_usage(view, table, days), part)

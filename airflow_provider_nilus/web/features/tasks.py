@@ -6,16 +6,15 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from airflow_provider_nilus.catalog.browse.observed import observed_days
 from airflow_provider_nilus.catalog.browse.tasks import (
-    USUAL_DAYS,
     DagUse,
     TableTask,
     TaskFilter,
     has_usage,
-    last_days,
     list_dags,
     list_table_tasks,
 )
 from airflow_provider_nilus.model.paging import Page
+from airflow_provider_nilus.model.periods import USUAL_DAYS, last_days
 from airflow_provider_nilus.web.dependencies import (
     CurrentPaging,
     CurrentScheduler,

@@ -16,6 +16,7 @@ from airflow_provider_nilus.catalog.browse.waste.report import (
 )
 from airflow_provider_nilus.catalog.browse.waste.verdicts import WHY, Reason
 from airflow_provider_nilus.model.paging import Page
+from airflow_provider_nilus.model.periods import MOST_DAYS, USUAL_DAYS
 from airflow_provider_nilus.web.dependencies import (
     CurrentPaging,
     CurrentView,
@@ -28,13 +29,12 @@ from airflow_provider_nilus.web.rendering import render
 pages = APIRouter()
 api = APIRouter()
 
-_USUAL_DAYS = 30
-_Days = Annotated[int, Query(ge=1, le=366, description="Whole UTC days before today.")]
+_Days = Annotated[int, Query(ge=1, le=MOST_DAYS, description="Whole UTC days before today.")]
 
 
 def _waste(
     view: CurrentView,
-    days: _Days = _USUAL_DAYS,
+    days: _Days = USUAL_DAYS,
     service: SourceId = None,
     table: OptionalId = None,
 ) -> Waste:

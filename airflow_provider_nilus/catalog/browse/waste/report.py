@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cached_property
 
@@ -21,7 +20,7 @@ from airflow_provider_nilus.catalog.bulk import select_in
 from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.usage import table_usage
 from airflow_provider_nilus.model.paging import Page, Paging
-from airflow_provider_nilus.model.queries import DAY, Window
+from airflow_provider_nilus.model.periods import ended_days
 
 
 class Order(StrEnum):
@@ -80,9 +79,8 @@ class Waste:
     ) -> None:
         self.days = days
         self._table_id = table_id
-        today = datetime.now(UTC).date()
         self._view = view
-        self._window = Window(today - days * DAY, today - DAY)
+        self._window = ended_days(days)
         self._names = {key: name for key, name in source_names(view) if service_id in (None, key)}
         self._sources = {key: judge_tables(view, key, self._window) for key in self._names}
 
