@@ -1,7 +1,6 @@
 """What the engine is told about tables, and what it answers."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -21,14 +20,6 @@ Lookup = Callable[[TableName], Sequence[KnownTable]]
 
 def lowered(name: TableName) -> TableName:
     return TableName(name.database.lower(), name.schema.lower(), name.name.lower())
-
-
-def lookup_in(tables: Iterable[KnownTable]) -> Lookup:
-    """A lookup over tables held in memory."""
-    index = defaultdict(list)
-    for table in tables:
-        index[lowered(table.name)].append(table)
-    return lambda name: index.get(name, ())
 
 
 class Outcome(StrEnum):

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from airflow_provider_nilus.model.edges import Write, is_location
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.sql.replay import replay
-from airflow_provider_nilus.sql.results import KnownTable, lookup_in
+from airflow_provider_nilus.sql.results import KnownTable
 from airflow_provider_nilus.sql.tracer import Tracer
+from tests.support.tracing import lookup_in
 
 Case = dict[str, Any]
 

@@ -4,9 +4,9 @@ import pytest
 
 from airflow_provider_nilus.model.edges import ColumnName, Role
 from airflow_provider_nilus.model.inventory import TableName
-from airflow_provider_nilus.sql.results import KnownTable, Outcome, lookup_in
+from airflow_provider_nilus.sql.results import KnownTable, Outcome
 from airflow_provider_nilus.sql.tracer import Tracer
-from tests.support.tracing import Row, short, traces
+from tests.support.tracing import Row, lookup_in, short, traces
 
 
 @pytest.fixture(params=["snowflake", "databricks", "duckdb"])

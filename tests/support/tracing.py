@@ -1,10 +1,11 @@
 """A small inventory, and short ways to trace statements against it."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.sql.replay import replay
-from airflow_provider_nilus.sql.results import KnownTable, lookup_in
+from airflow_provider_nilus.sql.results import KnownTable, lowered
 
 TABLES = {
     "db.s.orders": "id cust amount status at",
@@ -37,6 +38,14 @@ class Row(NamedTuple):
 
 def stored(name, dialect):
     return name.upper() if dialect == "snowflake" else name
+
+
+def lookup_in(tables):
+    """A lookup over tables held in memory."""
+    index = defaultdict(list)
+    for table in tables:
+        index[lowered(table.name)].append(table)
+    return lambda name: index.get(name, ())
 
 
 def lookup(dialect):

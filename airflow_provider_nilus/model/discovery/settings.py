@@ -78,7 +78,3 @@ class TableSettings:
 
     def origin(self, setting: str) -> Origin:
         return self.origins.get(setting, Origin())
-
-    @cached_property
-    def active_plugins(self) -> tuple[Plugin, ...]:
-        return tuple(plugin for plugin in self.plugins if plugin.active)
