@@ -9,7 +9,12 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.impact import is_partly_traced
 from airflow_provider_nilus.catalog.browse.lineage_walk import UNLISTED
-from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
+from airflow_provider_nilus.catalog.browse.tables import (
+    TableRef,
+    full_name_field,
+    ref_fields,
+    table_ref,
+)
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
 from airflow_provider_nilus.catalog.lineage_writes import LAPSE_DAYS, LAPSE_INTERVALS
@@ -42,7 +47,7 @@ def _of_table(view: View, change: Record) -> Iterator[Record]:
         return
     # Its edges followed it to the new name, so the readers' own text has to tell.
     old = change.before.rpartition(".")[2]
-    full_name = entities.c.database + "." + entities.c.schema + "." + entities.c.name
+    full_name = full_name_field()
     live = entities.c.service_id == change.service_id, entities.c.dropped_at.is_(None)
     namesakes = sa.select(entities.c.id).where(
         *live,

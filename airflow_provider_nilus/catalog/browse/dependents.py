@@ -11,7 +11,10 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.impact import leaving
 from airflow_provider_nilus.catalog.browse.lineage_walk import UNLISTED, End
-from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
+from airflow_provider_nilus.catalog.browse.tables import (
+    TableRef,
+    table_refs,
+)
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record, select_in
 from airflow_provider_nilus.catalog.tables.inventory import Level, entities
@@ -42,8 +45,7 @@ class Dependents:
         self.ids = {TableName(*row[:3]): row[3] for row in view.connection.execute(query)}
 
     def refs(self, table_ids: Iterable[int]) -> dict[int, TableRef]:
-        rows = select_in(self._view.connection, sa.select(*ref_fields()), entities.c.id, table_ids)
-        return {row.id: table_ref(row) for row in rows}
+        return table_refs(self._view, table_ids)
 
     def views_over(self, names: Collection[TableName]) -> set[TableName]:
         """By their edges or, for those that have none yet, by the words of their definitions."""

@@ -12,7 +12,11 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.browse.lineage import column_names, is_scanned
 from airflow_provider_nilus.catalog.browse.lineage_walk import End, may_show
 from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
-from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
+from airflow_provider_nilus.catalog.browse.tables import (
+    TableRef,
+    full_name_field,
+    table_refs,
+)
 from airflow_provider_nilus.catalog.browse.tasks import task_name, tasks_of
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
@@ -112,7 +116,7 @@ def is_partly_traced() -> sa.ColumnElement[bool]:
     """Whether an edge's statement lost some of its column edges."""
     fell_short = sa.select(shortfalls.c.subject).where(shortfalls.c.stage == Stage.LINEAGE.value)
     far = entities.alias()
-    name = sa.select(far.c.database + "." + far.c.schema + "." + far.c.name)
+    name = sa.select(full_name_field(far))
     subject = name.where(far.c.id == edges.c.target_id).correlate(edges).scalar_subquery()
     is_of_tables = edges.c.source_column == ""
     return is_of_tables & sa.func.coalesce(edges.c.shape, subject).in_(fell_short)
@@ -197,13 +201,11 @@ def ranked(view: View, reached: Mapping[int, Reached], window: Window) -> list[A
             use[key] = max(most, reads), max(last, at)
     observed = observed_days(view, reached.keys() - use.keys(), window)
     affected = []
-    for row in select_in(view.connection, sa.select(*ref_fields()), entities.c.id, reached):
-        found = reached[row.id]
-        counted = use.get(row.id) or (0 if observed[row.id].whole else None, None)
+    for key, table in table_refs(view, reached).items():
+        found = reached[key]
+        counted = use.get(key) or (0 if observed[key].whole else None, None)
         bearing = found.whole or Bearing.DIRECT
-        affected.append(
-            Affected(table_ref(row), found.hops, bearing, sorted(found.columns), *counted)
-        )
+        affected.append(Affected(table, found.hops, bearing, sorted(found.columns), *counted))
     return sorted(affected, key=lambda a: (a.hops > 0, -(a.reads or 0), a.hops, a.table.full_name))
 
 

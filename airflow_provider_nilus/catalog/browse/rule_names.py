@@ -5,6 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.tables import full_name_field
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.tables.inventory import Level, entities, sightings
 from airflow_provider_nilus.catalog.tables.runs import pipelines
@@ -16,7 +17,7 @@ _LEVELS = {
     "databases": (Level.DATABASE, entities.c.database),
     "schemas": (Level.SCHEMA, entities.c.schema),
     "datasets": (Level.TABLE, entities.c.name),
-    "tables": (Level.TABLE, entities.c.database + "." + entities.c.schema + "." + entities.c.name),
+    "tables": (Level.TABLE, full_name_field()),
 }
 
 

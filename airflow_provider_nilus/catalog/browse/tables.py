@@ -1,11 +1,12 @@
 """A table in brief, as every list shows it, and finding one by the name that a person types."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.view import View
-from airflow_provider_nilus.catalog.bulk import Record
+from airflow_provider_nilus.catalog.bulk import Record, select_in
 from airflow_provider_nilus.catalog.tables.inventory import Level, entities
 from airflow_provider_nilus.model.errors import NotFoundError
 from airflow_provider_nilus.model.inventory import TableName
@@ -35,6 +36,17 @@ def ref_fields(table: sa.FromClause = entities) -> list[sa.ColumnElement[object]
 def table_ref(row: Record) -> TableRef:
     key, service_id, database, schema, name, kind, dropped_at = row[:7]
     return TableRef(key, service_id, database, schema, name, kind, dropped_at is not None)
+
+
+def table_refs(view: View, table_ids: Iterable[int]) -> dict[int, TableRef]:
+    """The caller has made sure that the viewer may be shown these."""
+    rows = select_in(view.connection, sa.select(*ref_fields()), entities.c.id, table_ids)
+    return {row.id: table_ref(row) for row in rows}
+
+
+def full_name_field(table: sa.FromClause = entities) -> sa.ColumnElement[str]:
+    """`TableRef.full_name`, in SQL."""
+    return table.c.database + "." + table.c.schema + "." + table.c.name
 
 
 def find_table(view: View, typed: str) -> TableRef:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.tables import full_name_field
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.browse.waste.doubts import marked
 from airflow_provider_nilus.catalog.browse.waste.tables import HOLDS, Judged
@@ -150,7 +151,7 @@ class _Walk:
         views = sa.select(shortfalls.c.subject).where(shortfalls.c.last_seen.is_(None))
         if not self._view.connection.execute(views.limit(1)).first():
             return set()
-        full_name = entities.c.database + "." + entities.c.schema + "." + entities.c.name
+        full_name = full_name_field()
         return set(
             self._view.connection.scalars(sa.select(entities.c.id).where(full_name.in_(views)))
         )
