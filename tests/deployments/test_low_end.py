@@ -51,7 +51,7 @@ def airflow(tmp_path_factory):
 def test_the_versions_are_those_that_the_manual_names(airflow):
     listed = uv("pip", "list", "--format=json", "--python", airflow.home.with_name("environment"))
     versions = {package["name"]: package["version"] for package in json.loads(listed)}
-    manual = (CHECKOUT / "docs/airflow.md").read_text()
+    manual = (CHECKOUT / "docs/installing.md").read_text()
     for name in "apache-airflow", "snowflake-connector-python", "sqlalchemy", PROVIDER:
         assert re.search(rf"\| `{name}` \| {re.escape(versions[name])} \|", manual), name
 

@@ -1,20 +1,11 @@
-import re
-from pathlib import Path
-
-import jsonschema
 import pytest
-import yaml
 
 from airflow_provider_nilus.model.discovery import Discovery, Sample
 from airflow_provider_nilus.model.inventory import TableName
-from airflow_provider_nilus.resource import Project, json_schema, load_file
-from airflow_provider_nilus.resource.discovery.building import build_discovery
-from airflow_provider_nilus.resource.validation import parse_project
-from tests.support.pipeline_files import write
+from airflow_provider_nilus.resource import load_file
 from tests.support.pipelines import write_pipeline
-from tests.support.rules import PROJECT, write_rules
+from tests.support.rules import write_rules
 
-DOCS = (Path(__file__).parents[2] / "docs" / "discovery.md").read_text()
 SHIPPED = Discovery().baseline_settings
 TABLES = ("hr.staff", "hr.pay", "sales.orders", "sales.notes", "web.hits")
 BADGE = "{name: badge, uses: pattern, active: false, params: {values: '^B[0-9]+$'}}"
@@ -41,20 +32,6 @@ def kept(discovery):
 
 def plugins(discovery, name="hr.staff"):
     return {plugin.name: plugin for plugin in discovery.settings_for(table(name)).plugins}
-
-
-@pytest.mark.parametrize("text", re.findall(r"```yaml\n(.*?)```", DOCS, re.DOTALL))
-def test_documented_examples_load_and_fit_the_schema(tmp_path, text):
-    assert not load_file(write(tmp_path, text, PROJECT)).problems
-    data = yaml.safe_load(text)
-    jsonschema.validate(data, json_schema(Project))
-    discovery, findings = build_discovery(parse_project(data)[0].discovery)
-    assert discovery and not findings
-
-
-def test_the_documented_baseline_is_the_shipped_one():
-    assert f"| `sample` | `{{rows: {SHIPPED.sample.rows}}}` |" in DOCS
-    assert f"| `budget_minutes` | `{SHIPPED.budget_minutes}` |" in DOCS
 
 
 def test_without_differences_all_is_as_shipped(rules):

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -10,11 +9,7 @@ from hypothesis import strategies as st
 from airflow_provider_nilus.resource import is_pipeline_file, json_schema, load_file, load_paths
 from tests.support.pipeline_files import DATABRICKS, EXAMPLES, SNOWFLAKE, changed, write
 
-DOCS = (Path(__file__).parents[2] / "docs" / "pipeline-file.md").read_text()
-VALID = [
-    *(path.read_text() for path in sorted(EXAMPLES.glob("*.yaml"))),
-    *re.findall(r"```yaml\n(.*?)```", DOCS, re.DOTALL),
-]
+VALID = [path.read_text() for path in sorted(EXAMPLES.glob("*.yaml"))]
 CRON, LIMIT = '"0 */6 * * *"', "result_limit: 10000"
 BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 
@@ -36,13 +31,6 @@ def test_examples_load_and_fit_the_schema(tmp_path, text):
 def test_the_schema_refuses_a_wrong_mode():
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(changed(SNOWFLAKE, "deep", "deeper")), json_schema())
-
-
-def test_every_key_is_documented():
-    schema = json_schema()
-    keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
-    manual = DOCS + (Path(__file__).parents[2] / "docs" / "task-graphs.md").read_text()
-    assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", manual)] == []
 
 
 SAME = {

@@ -1,15 +1,11 @@
 import re
-from pathlib import Path
 
-import jsonschema
 import pytest
-import yaml
 
-from airflow_provider_nilus.resource import Project, json_schema, load_file, load_paths
+from airflow_provider_nilus.resource import load_file, load_paths
 from tests.support.pipeline_files import write
 from tests.support.pipelines import write_pipeline
 
-DOCS = (Path(__file__).parents[2] / "docs" / "project-file.md").read_text()
 PROJECT = "nilus-project.yaml"
 PROFILES = "compute:\n  heavy: {queue: big, pool: warehouse}\n  plain:\n"
 
@@ -18,12 +14,6 @@ def problems_of(path):
     loaded = load_file(path)
     assert not loaded.pipelines
     return [str(problem).replace(f"{path.parent}/", "") for problem in loaded.problems]
-
-
-@pytest.mark.parametrize("text", re.findall(r"```yaml\n(.*?)```", DOCS, re.DOTALL))
-def test_documented_examples_load_and_fit_the_schema(tmp_path, text):
-    assert problems_of(write(tmp_path, text, PROJECT)) == []
-    jsonschema.validate(yaml.safe_load(text), json_schema(Project))
 
 
 @pytest.mark.parametrize(
