@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import Query, Record
+from airflow_provider_nilus.catalog.standing_tags import is_rejected
 from airflow_provider_nilus.catalog.tables.base import TEXT
 from airflow_provider_nilus.catalog.tables.events import (
     baselines,
@@ -17,11 +18,9 @@ from airflow_provider_nilus.catalog.tables.inventory import (
     schema_changes,
     sightings,
 )
-from airflow_provider_nilus.catalog.tables.tags import verdicts
 from airflow_provider_nilus.model.digest import digest
 from airflow_provider_nilus.model.events import Notice, Topic
 from airflow_provider_nilus.model.inventory import TableName
-from airflow_provider_nilus.model.tags import Decision
 
 LOGS = {Topic.SCHEMA: schema_changes, Topic.PII: pii_arrivals}
 CARRIED = {Topic.SCHEMA: carried_changes, Topic.PII: carried_arrivals}
@@ -96,11 +95,6 @@ def _log(topic: Topic) -> sa.Subquery:
             *(sa.case((is_short, noted[side])).label(side) for side in ("before", "after")),
             sa.false().label("is_withdrawn"),
         ).subquery()
-    is_rejected = sa.exists().where(
-        verdicts.c.column_id == pii_arrivals.c.column_id,
-        verdicts.c.label == pii_arrivals.c.label,
-        verdicts.c.decision == Decision.REJECTED.value,
-    )
     query = sa.select(
         *pii_arrivals.c["id", "noticed_at"],
         columns.c.table_id.label("entity_id"),
@@ -108,6 +102,6 @@ def _log(topic: Topic) -> sa.Subquery:
         sa.literal("tagged", TEXT).label("change"),
         sa.cast(sa.null(), TEXT).label("before"),
         pii_arrivals.c.label.label("after"),
-        is_rejected.label("is_withdrawn"),
+        is_rejected(pii_arrivals).label("is_withdrawn"),
     )
     return query.join_from(pii_arrivals, columns).subquery()

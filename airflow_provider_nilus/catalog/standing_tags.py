@@ -6,10 +6,27 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from airflow_provider_nilus.catalog.bulk import select_in
+from airflow_provider_nilus.catalog.bulk import Query, select_in
 from airflow_provider_nilus.catalog.tables.inventory import columns
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
 from airflow_provider_nilus.model.tags import Decision, Tag, TagOrigin
+
+
+def is_rejected(tags: sa.FromClause) -> sa.ColumnElement[bool]:
+    """Whether a person has rejected the `label` of the `column_id` in a row of `tags`."""
+    return sa.exists().where(
+        verdicts.c.column_id == tags.c.column_id,
+        verdicts.c.label == tags.c.label,
+        verdicts.c.decision == Decision.REJECTED.value,
+    )
+
+
+def standing_findings() -> Query:
+    return sa.select(findings).where(~is_rejected(findings))
+
+
+def confirmations() -> Query:
+    return sa.select(verdicts).where(verdicts.c.decision == Decision.CONFIRMED.value)
 
 
 def standing_tags(
@@ -17,17 +34,12 @@ def standing_tags(
 ) -> dict[int, list[Tag]]:
     """By column id, the surest first, for the columns whose `key` is among `values`."""
     tags: dict[int, list[Tag]] = defaultdict(list)
-    rejected = set()
-    for row in select_in(connection, sa.select(verdicts).join(columns), key, values):
-        if row.decision == Decision.REJECTED:
-            rejected.add((row.column_id, row.label))
-        else:
-            reason = f"confirmed by {row.actor}"
-            tags[row.column_id].append(Tag(row.label, TagOrigin.PERSON, 1.0, reason))
-    for row in select_in(connection, sa.select(findings).join(columns), key, values):
-        if (row.column_id, row.label) not in rejected:
-            tag = Tag(row.label, TagOrigin(row.origin), row.score, row.reason, row.path)
-            tags[row.column_id].append(tag)
+    for row in select_in(connection, confirmations().join(columns), key, values):
+        reason = f"confirmed by {row.actor}"
+        tags[row.column_id].append(Tag(row.label, TagOrigin.PERSON, 1.0, reason))
+    for row in select_in(connection, standing_findings().join(columns), key, values):
+        tag = Tag(row.label, TagOrigin(row.origin), row.score, row.reason, row.path)
+        tags[row.column_id].append(tag)
     return {column_id: sorted(listed, key=_rank) for column_id, listed in tags.items()}
 
 

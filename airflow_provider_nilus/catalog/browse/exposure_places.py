@@ -7,9 +7,10 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query
+from airflow_provider_nilus.catalog.standing_tags import confirmations, standing_findings
 from airflow_provider_nilus.catalog.tables.inventory import columns, entities
 from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
-from airflow_provider_nilus.model.tags import Decision, TagOrigin
+from airflow_provider_nilus.model.tags import TagOrigin
 
 _SUREST_FIRST = TagOrigin.PERSON, TagOrigin.DETECTOR, TagOrigin.LINEAGE
 
@@ -31,12 +32,12 @@ class Place:
 
 def places_of(view: View, label: str | None, service_id: int | None) -> list[Place]:
     """One for each column and label, by name. Rejected tags and dropped columns are left out."""
-    same = findings.c.column_id == verdicts.c.column_id, findings.c.label == verdicts.c.label
-    is_rejected = sa.exists().where(*same, verdicts.c.decision == Decision.REJECTED.value)
-    found = sa.select(*findings.c["column_id", "label", "origin", "path"]).where(~is_rejected)
-    confirmed = sa.select(
+    found = standing_findings().with_only_columns(
+        *findings.c["column_id", "label", "origin", "path"]
+    )
+    confirmed = confirmations().with_only_columns(
         *verdicts.c["column_id", "label"], sa.literal(TagOrigin.PERSON.value), sa.literal("")
-    ).where(verdicts.c.decision == Decision.CONFIRMED.value)
+    )
     tags = sa.union_all(found, confirmed).subquery()
     query: Query = sa.select(*ref_fields(), tags, *columns.c["name", "masked"])
     query = query.join_from(tags, columns, columns.c.id == tags.c.column_id).join(entities)
