@@ -4,7 +4,13 @@ from typing import Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, source_id, whole_catalog
+from airflow_provider_nilus.cli.reading import (
+    AsJson,
+    Limit,
+    print_json,
+    source_id,
+    whole_catalog,
+)
 from airflow_provider_nilus.model.paging import Paging
 from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.model.wording import some
@@ -13,7 +19,7 @@ from airflow_provider_nilus.model.wording import some
 def changes(
     name: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Only its own.")] = None,
     source: Annotated[str | None, typer.Option(help="Only this source's.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many.")] = Paging.limit,
+    limit: Limit = Paging.limit,
     as_json: AsJson = False,
 ) -> None:
     """List schema changes, the newest first, with the readers that each has broken."""

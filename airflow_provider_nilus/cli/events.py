@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, whole_catalog
+from airflow_provider_nilus.cli.reading import AsJson, Limit, moment, print_json, whole_catalog
 from airflow_provider_nilus.model.errors import NotFoundError
 from airflow_provider_nilus.model.events import Delivery, Topic
 from airflow_provider_nilus.model.paging import Paging
@@ -20,7 +20,7 @@ def events(
     pipeline: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one's.")] = None,
     topic: Annotated[Topic | None, typer.Option(help="Only those about this.")] = None,
     state: Annotated[Delivery | None, typer.Option(help="Only those in this state.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many changes to list.")] = 50,
+    limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
     """List the changes that were emitted as Asset events, and those still owed."""
@@ -60,9 +60,5 @@ def events(
 def _heading(item: "Announcement") -> str:
     if item.state is Delivery.OWED:
         return f"{item.asset}: owed until the next run in Airflow"
-    what = (
-        f"emitted {item.emitted_at:%Y-%m-%d %H:%M} UTC by"
-        if item.emitted_at
-        else "unconfirmed, with"
-    )
+    what = f"emitted {moment(item.emitted_at)} by" if item.emitted_at else "unconfirmed, with"
     return f"{item.asset}: {what} {item.task_id} (event {item.event_id})"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, whole_catalog
+from airflow_provider_nilus.cli.reading import AsJson, moment, print_json, whole_catalog
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.model.paging import Paging
 from airflow_provider_nilus.model.report import printable
@@ -28,7 +28,7 @@ def status(as_json: AsJson = False) -> None:
         print_json(sources)
         return
     for source in sources.items:
-        tried = f"last tried {source.tried_at:%Y-%m-%d %H:%M} UTC" if source.tried_at else ""
+        tried = f"last tried {moment(source.tried_at)}" if source.tried_at else ""
         counts = f"{source.delivered:,} delivered, {source.owed:,} owed"
         facts = filter(None, [counts, tried, "sending now" if source.sending else ""])
         typer.echo(printable(f"{source.source}: {'; '.join(facts)}"))

@@ -4,7 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, source_id, whole_catalog
+from airflow_provider_nilus.cli.reading import (
+    AsJson,
+    Limit,
+    print_json,
+    source_id,
+    whole_catalog,
+)
 from airflow_provider_nilus.model.paging import Paging
 from airflow_provider_nilus.model.report import printable
 
@@ -17,7 +23,7 @@ def search(
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this one.")] = None,
     kind: Annotated[str | None, typer.Option(help="Such as table or view.")] = None,
     pii: Annotated[str | None, typer.Option(metavar="LABEL", help="A label, or any.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many to list.")] = 20,
+    limit: Limit = 20,
     as_json: AsJson = False,
 ) -> None:
     """Find tables and routines by their names, columns, comments and tags."""

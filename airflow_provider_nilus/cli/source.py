@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_provider_nilus.cli.reading import AsJson, print_json, source_id, whole_catalog
+from airflow_provider_nilus.cli.reading import (
+    AsJson,
+    moment,
+    print_json,
+    source_id,
+    whole_catalog,
+)
 from airflow_provider_nilus.model.report import printable
 from airflow_provider_nilus.model.scheduler import Scheduler
 from airflow_provider_nilus.model.viewer import Viewer
@@ -50,8 +56,8 @@ def _print_pipelines(states: "list[PipelineState]") -> None:
         typer.echo("  no pipeline reads it now")
 
 
-def _when(moment: datetime | None) -> str:
-    return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "never"
+def _when(at: datetime | None) -> str:
+    return moment(at) if at else "never"
 
 
 @app.command()

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from airflow_provider_nilus.cli.reading import moment
 from airflow_provider_nilus.model.report import one_line
 
 
@@ -28,7 +29,7 @@ def untraced(
             _detail(f"view {each.subject}")
         else:
             what = f"query {each.query_id}" if each.query_id else f"statement {each.subject}"
-            _detail(f"{what}, last run {each.last_seen:%Y-%m-%d %H:%M} UTC")
+            _detail(f"{what}, last run {moment(each.last_seen)}")
         if each.text:
             _detail(each.text)
     if not found and not as_json:
