@@ -70,6 +70,15 @@ def redact_definition(text: str, dialect: str, is_sensitive: Callable[[str], boo
     return _redact_foreign("".join(pieces), is_sensitive)
 
 
+def quoted_names(text: str, dialect: str) -> set[str]:
+    """
+    >>> quoted_names("SELECT `a`, 'b' FROM t", "databricks")
+    {'a'}
+    """
+    mark = "`" if dialect == "databricks" else '"'
+    return {token[1:-1] for token in split(text, dialect)[0][1::2] if token[0] == mark}
+
+
 def _redact_foreign(code: str, is_sensitive: Callable[[str], bool]) -> str:
     def redact(found: re.Match[str]) -> str:
         token = found[0]

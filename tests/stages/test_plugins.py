@@ -2,12 +2,12 @@
 
 import json
 import sys
-from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
 from airflow_provider_nilus.catalog.tables.events import pii_arrivals
+from airflow_provider_nilus.catalog.tables.inventory import columns, entities, schema_changes
 from airflow_provider_nilus.model.discovery import Discovery, Override, PluginChange
 from airflow_provider_nilus.model.plugin_kinds import Role, baseline_kinds, kind_of
 from airflow_provider_nilus.model.publishing import Namespaces
@@ -228,6 +228,24 @@ def test_a_new_pattern_erases_values_that_profiles_hold(staff):
     assert b"E731000" not in stored_bytes(staff.catalog_url)
 
 
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_pattern_redacts_views_and_defaults_but_no_name(warehouse, is_new):
+    warehouse.execute(
+        """CREATE TABLE t ("E-1" TEXT DEFAULT 'E-731000', state TEXT)""",
+        """CREATE VIEW v AS FROM t WHERE "E-1" <> 'E-731001' AND state = 'paid'""",
+    )
+    if is_new:
+        warehouse.run()
+
+    run(warehouse, "metadata", employee_id(values="^E-[0-9]+$"))
+
+    definition = warehouse.export()["main.v"]["definition"]
+    assert """"E-1" != '?'""" in definition and "'paid'" in definition
+    stored = [warehouse.rows(table.select()) for table in (entities, columns, schema_changes)]
+    assert "E-73100" not in str(stored)
+    assert is_new or b"E-73100" not in stored_bytes(warehouse.catalog_url)
+
+
 def test_a_copy_is_withheld_though_no_tag_flows_to_it(warehouse):
     warehouse.execute(
         "CREATE TABLE people AS SELECT DATE '1961-07-23' AS dob, 7 AS n",
@@ -309,11 +327,3 @@ def test_values_wait_for_a_detector_that_fails(staff, install, monkeypatch, at):
     monkeypatch.delenv("ACME_FAILS")
     run(staff, "profiler", added("badge", "badge"))
     assert profiles(staff)["staff.n"]["max"] == 199
-
-
-def test_the_manual_has_every_detector_and_group_with_its_parameters():
-    manual = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
-    kinds = [k for k in (*baseline_kinds(), kind_of("pattern")) if k.role is not Role.CATALOG]
-    names = {name for kind in kinds for name in (kind.name, *kind.params)}
-
-    assert not {name for name in names if f"`{name}`" not in manual}

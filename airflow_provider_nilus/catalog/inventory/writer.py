@@ -29,8 +29,9 @@ _SEARCHED = ("kind", "comment", "tags", "columns_digest")
 class InventoryWriter:
     """Call `add` for each object, then `finish`."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, redact: Callable[[TableName, str], str | None]) -> None:
         self._survey = survey
+        self._redact = redact
         self._pending: dict[Level, dict[TableName, Observation]] = defaultdict(dict)
         self._pending_rows = 0
         # New names with a known table's id. Only the whole listing tells a rename from a copy.
@@ -167,7 +168,10 @@ class InventoryWriter:
         if row.kind != new["kind"]:
             return [SchemaChange(row.id, Change.RETYPED, None, row.kind, new["kind"])]
         if row.definition and row.definition != new["definition"]:
-            return [SchemaChange(row.id, Change.REDEFINED, None, row.definition, new["definition"])]
+            # The stored text may be older than a detector.
+            before = self._redact(TableName(row.database, row.schema, row.name), row.definition)
+            if before != new["definition"]:
+                return [SchemaChange(row.id, Change.REDEFINED, None, before, new["definition"])]
         return []
 
     def _sight(self, connection: sa.Connection, ids: list[int]) -> None:

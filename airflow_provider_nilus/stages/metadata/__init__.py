@@ -5,7 +5,7 @@ from airflow_provider_nilus.catalog.inventory.writer import InventoryWriter
 from airflow_provider_nilus.catalog.retention import prune
 from airflow_provider_nilus.model.errors import NothingDoneError
 from airflow_provider_nilus.stages.context import StageContext
-from airflow_provider_nilus.stages.metadata.definitions import without_personal_values
+from airflow_provider_nilus.stages.metadata.definitions import Redactor
 from airflow_provider_nilus.stages.metadata.drops import retire_missing
 from airflow_provider_nilus.stages.metadata.inference import prepare_inference
 from airflow_provider_nilus.stages.metadata.walk import Walk
@@ -16,9 +16,10 @@ def run(context: StageContext) -> None:
     report, source = context.report, context.source
     survey = _begin_survey(context)
     walk = Walk(source.inventory, context.scope, report, context.progress)
-    writer = InventoryWriter(survey)
+    redactor = Redactor(source.dialect, context.job.discovery)
+    writer = InventoryWriter(survey, redactor.definition)
     for listed in walk:
-        writer.add(without_personal_values(listed, source.dialect))
+        writer.add(redactor.without_personal_values(listed))
     context.progress.begin("storing the last tables and looking for dropped ones")
     writer.finish(walk.looked_for_table)
     record_rules(context, has_listed_all=context.scope.only_tables is None)
