@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from airflow_provider_nilus.cli.reading import AsJson, print_json
-from airflow_provider_nilus.cli.validate import Target, counted, load_and_report
+from airflow_provider_nilus.cli.validate import Target, load_and_report
 from airflow_provider_nilus.model.errors import SettingsError
 from airflow_provider_nilus.model.report import printable
+from airflow_provider_nilus.model.wording import counted
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.resource import LoadedFile, LoadedPipeline

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from airflow_provider_nilus.model.errors import SettingsError
+from airflow_provider_nilus.model.wording import counted
 
 if TYPE_CHECKING:
     from airflow_provider_nilus.resource import LoadedFile, Problem, Projects
@@ -97,7 +98,3 @@ def _load(paths: Sequence[Path], strict: bool, projects: "Projects") -> "list[Lo
 def _distinct_problems(files: "list[LoadedFile]") -> "list[Problem]":
     """A project file's problems come with each of its pipeline files."""
     return list(dict.fromkeys(problem for file in files for problem in file.problems))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -58,6 +58,14 @@ def some(names: Collection[str], most: int = 8) -> str:
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
 
 
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "table"), counted(1200, "table")
+    ('1 table', '1,200 tables')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The fix for an unknown word: the nearest known one, or else all of them."""
     names = list(known)

@@ -13,7 +13,7 @@ from airflow_provider_nilus.catalog.browse.impact import (
 )
 from airflow_provider_nilus.model.impact import Verdict
 from airflow_provider_nilus.model.report import printable
-from airflow_provider_nilus.model.wording import some
+from airflow_provider_nilus.model.wording import counted, some
 from airflow_provider_nilus.services.impact import Review
 
 MOST_ROWS = 50
@@ -70,7 +70,7 @@ def review_document(review: Review) -> Document:
     ]
     unclear = [(doubt.line, doubt.why) for doubt in review.unclear]
     sections.insert(2, Section("Not checked", ("Line", "Why"), unclear))
-    count = f"{review.statements:,} statement{'s' * (review.statements != 1)}"
+    count = counted(review.statements, "statement")
     return Document(
         review.verdict.headline,
         [f"Checked {count} against {review.source}. Usage: {review.observed}.", *review.notes],

@@ -10,6 +10,7 @@ from airflow_provider_nilus.model.discovery.wording import override_text, rule_t
 from airflow_provider_nilus.model.intervals import latest_due
 from airflow_provider_nilus.model.kinds import SourceKind, Stage
 from airflow_provider_nilus.model.report import printable
+from airflow_provider_nilus.model.wording import counted
 from airflow_provider_nilus.resource import ConcurrencyPolicy, LoadedPipeline, Resources, Schedule
 from airflow_provider_nilus.resource.crons import due_times
 from airflow_provider_nilus.resource.durations import duration_text
@@ -120,7 +121,7 @@ def _filter(chosen: Filter) -> str:
 
 def _history(options: SourceOptions) -> str:
     days = options.query_log_duration or 1
-    window = f"from UTC midnight {days} day{'s' * (days > 1)} ago"
+    window = f"from UTC midnight {counted(days, 'day')} ago"
     if options.query_log_duration is None:
         window += " or the last day read"
     return f"{window}, at most {options.result_limit:,} rows"

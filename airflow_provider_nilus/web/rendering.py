@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from airflow_provider_nilus.model import figures
+from airflow_provider_nilus.model.wording import counted
 from airflow_provider_nilus.web import charts
 from airflow_provider_nilus.web.navigation import SECTIONS, section_of
 
@@ -20,7 +21,9 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(zip=zip, charts=charts, figures=figures, sections=SECTIONS)
+_TEMPLATES.globals.update(
+    zip=zip, counted=counted, charts=charts, figures=figures, sections=SECTIONS
+)
 _TEMPLATES.filters.update(
     number=lambda value: "" if value is None else f"{value:,}",
     size=lambda value: "" if value is None else humanize.naturalsize(value),
