@@ -89,6 +89,25 @@ def test_a_table_catalogued_before_its_rule_is_read_neither_itself_nor_through_v
         assert not [each for each in named if "SHOW CREATE TABLE" not in each or "notes" in each]
 
 
+def test_a_table_that_became_a_view_is_not_read_before_the_next_listing(sql_system):
+    system, rules = sql_system, Discovery("test", (NEVER_NOTES,))
+    for table in "notes", "orders", "turned":
+        system.create_table("sales", table, {"c": "text"}, [("ann@example.org",)])
+    system.run(discovery=rules)
+    system.drop_table("sales", "turned")
+    system.create_view("sales", "turned", "notes", ["c"])
+    if system.control:
+        system.control.reset()
+
+    for stage in "profiler", "classification":
+        report = system.run(stage, discovery=rules)
+        assert "sales.turned" in str([report.failures, report.warnings])
+
+    assert profiled(system) == {"sales.orders"}
+    assert not system.export()["sales.turned"]["columns"][0]["pii"]
+    assert not system.control or not sent(system, r"FROM \S*turned")
+
+
 def test_a_view_whose_text_is_hidden_is_read_only_where_nothing_is_excluded(sql_system):
     sql_system.create_table("sales", "orders", {"n": "int"}, [(1,)])
     sql_system.create_view("sales", "v", "orders", ["n"])

@@ -16,6 +16,9 @@ class DataReader(Protocol):
     def inspect(self, table: TableData) -> TableData:
         """What the inventory said of `table`, brought up to date without reading its values."""
 
+    def refuse_view(self, table: TableData) -> None:
+        """Before its rows are read: raise `SourceError` if a stored table is now a view."""
+
     def try_reading(self, tables: Sequence[TableName]) -> None:
         """Raise `SourceError` unless the rows of all may be read. It reads none."""
 

@@ -23,6 +23,8 @@ from airflow_provider_nilus.sources.data import statements
 from airflow_provider_nilus.sources.data.dialect import Dialect
 from airflow_provider_nilus.sources.session import Row, Session
 
+NOW_A_VIEW = "it is now a view, so it was not read; run the metadata stage to catalog it as one"
+
 _ROW_COUNTS = frozenset(
     Aggregate[name] for name in ("NULLS", "ZEROS", "NEGATIVES", "NOT_FINITE", "TRUES", "BLANKS")
 )
@@ -41,6 +43,9 @@ class SqlData:
 
     def inspect(self, table: TableData) -> TableData:
         return table
+
+    def refuse_view(self, table: TableData) -> None:
+        """Only a vendor whose `inspect` lets a view pass has anything to do here."""
 
     def try_reading(self, tables: Sequence[TableName]) -> None:
         names = (statements.quote(self._dialect, *self._path(name)) for name in tables)

@@ -14,7 +14,7 @@ from airflow_provider_nilus.model.profiles import (
 )
 from airflow_provider_nilus.model.workspaces import as_written
 from airflow_provider_nilus.sources.data.dialect import Dialect
-from airflow_provider_nilus.sources.data.reader import SqlData
+from airflow_provider_nilus.sources.data.reader import NOW_A_VIEW, SqlData
 from airflow_provider_nilus.sources.databricks.session import DatabricksSession
 
 _LEVELS = f"array{QUANTILES}"
@@ -69,6 +69,8 @@ class DatabricksData(SqlData):
         if version := self._version(name):
             [(rows,)] = self._session.fetch(f"SELECT COUNT(*) FROM {name}")
             return table._replace(rows=rows, version=version, size_bytes=self._size(name))
+        if table.is_stored and self._is_view(name):
+            raise SourceError(NOW_A_VIEW)
         first_rows = f"SELECT 1 FROM {name} LIMIT {MOST_ROWS_READ + 1}"
         [(rows,)] = self._fetch(f"SELECT COUNT(*) FROM ({first_rows}) AS t")
         if rows > MOST_ROWS_READ:
@@ -99,6 +101,10 @@ class DatabricksData(SqlData):
 
     def _path(self, name: TableName) -> Sequence[str]:
         return as_written(name[0]), *name[1:]
+
+    def _is_view(self, name: str) -> bool:
+        rows = self._session.fetch(f"DESCRIBE TABLE EXTENDED {name}")
+        return any(label == "Type" and value.endswith("VIEW") for label, value, _ in rows)
 
     def _size(self, name: str) -> int | None:
         with suppress(SourceError):

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from airflow_provider_nilus.model.job import Job
-from airflow_provider_nilus.sources.data.reader import SqlData
 from airflow_provider_nilus.sources.protocols import Source
 from airflow_provider_nilus.sources.quiet import quiet_loggers
 from airflow_provider_nilus.sources.snowflake.access import SnowflakeAccess
 from airflow_provider_nilus.sources.snowflake.account import Account
-from airflow_provider_nilus.sources.snowflake.data import DIALECT
+from airflow_provider_nilus.sources.snowflake.data import SnowflakeData
 from airflow_provider_nilus.sources.snowflake.history import SnowflakeHistory
 from airflow_provider_nilus.sources.snowflake.inventory import SnowflakeInventory
 from airflow_provider_nilus.sources.snowflake.lineage import SnowflakeLineage
@@ -40,6 +39,6 @@ def connect(job: Job) -> Iterator[Source]:
             address=settings.account_with_region,
             history=history,
             native_lineage=lineage,
-            data=SqlData(session, DIALECT),
+            data=SnowflakeData(session),
             access=SnowflakeAccess(account, history),
         )

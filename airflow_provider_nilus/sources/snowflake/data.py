@@ -1,8 +1,15 @@
 """How Snowflake samples and aggregates."""
 
+from threading import Lock
+
+from airflow_provider_nilus.model.errors import SourceError
 from airflow_provider_nilus.model.inventory import TypeFamily
-from airflow_provider_nilus.model.profiles import QUANTILES, Aggregate
+from airflow_provider_nilus.model.profiles import QUANTILES, Aggregate, TableData
 from airflow_provider_nilus.sources.data.dialect import Dialect
+from airflow_provider_nilus.sources.data.reader import NOW_A_VIEW, SqlData
+from airflow_provider_nilus.sources.snowflake.names import quote
+from airflow_provider_nilus.sources.snowflake.session import SnowflakeSession
+from airflow_provider_nilus.sources.snowflake.show import show_all
 
 
 def _each_quantile(template: str) -> str:
@@ -30,3 +37,22 @@ DIALECT = Dialect(
         TypeFamily.GEOGRAPHY: "ST_ASWKT({x})",
     },
 )
+
+
+class SnowflakeData(SqlData):
+    def __init__(self, session: SnowflakeSession) -> None:
+        super().__init__(session, DIALECT)
+        self._snowflake = session
+        self._views: dict[str, set[str]] = {}
+        self._listing = Lock()
+
+    def refuse_view(self, table: TableData) -> None:
+        if table.is_stored and table.name.name in self._views_in(quote(*table.name[:2])):
+            raise SourceError(NOW_A_VIEW)
+
+    def _views_in(self, schema: str) -> set[str]:
+        with self._listing:
+            if schema not in self._views:
+                shown = show_all(self._snowflake, f"TERSE VIEWS IN SCHEMA {schema}")
+                self._views[schema] = {row["name"] for row in shown}
+            return self._views[schema]

@@ -93,6 +93,7 @@ class _Classifier:
         samples: dict[str, Sequence[str]] = {}
         try:
             data = reader.inspect(stop.data)
+            reader.refuse_view(data)
             rows = min(most, sample_size(stop.settings.sample, data.rows))
             outcomes = isolate(columns, lambda part: reader.read_values(data, part, rows))
             for part, outcome in () if data.rows == 0 else outcomes:

@@ -77,6 +77,7 @@ class _Profiler:
             columns = previous.columns.items()
             if not any(c.withheld in released and key not in withheld for key, c in columns):
                 return None
+        reader.refuse_view(data)
         data = reader.counted(data)
         rows = sample_size(sample, data.rows)
         measuring = Measuring(reader, stop, data, metrics, rows, withheld, rejected)

@@ -51,7 +51,7 @@ def test_a_huge_table_without_statistics_is_never_read_whole(system, monkeypatch
         with pytest.raises(SourceError, match="ANALYZE TABLE"):
             source.data.scan(table, [Request(ID, Aggregate.MAX)], 50)
         assert len(source.data.read_values(table, [ID], 8).samples["id"]) == 10
-        assert all("LIMIT" in sql for sql in system.control.statements if "`big`" in sql)
+        assert all("LIMIT" in sql for sql in system.control.statements if "FROM `main`" in sql)
         assert source.data.inspect(BIG._replace(rows=480)).rows == 480
 
 
