@@ -6,13 +6,13 @@ mistakes in single values and not after those are fixed.
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 from airflow_provider_nilus.model.address import Address, split_address
 from airflow_provider_nilus.model.kinds import SourceKind
 from airflow_provider_nilus.model.wording import Flaw, closest, shown
 from airflow_provider_nilus.resource import templates
 from airflow_provider_nilus.resource.models import SERVICE_TYPES
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import Finding, KeyPath, dotted
 from airflow_provider_nilus.resource.values import InvalidValueError, cores, memory_bytes
 
@@ -28,14 +28,6 @@ def inconsistencies(data: object) -> Iterator[Finding]:
     yield from _projection_findings(data)
     yield from _resource_findings(data)
     yield from _schedule_findings(data)
-
-
-def value_at(data: Any, keys: KeyPath) -> Any:
-    for key in keys:
-        if not isinstance(data, dict):
-            return None
-        data = data.get(key)
-    return data
 
 
 def _text_at(data: object, keys: KeyPath) -> str:

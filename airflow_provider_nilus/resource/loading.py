@@ -11,9 +11,10 @@ from airflow_provider_nilus.model.discovery import Discovery
 from airflow_provider_nilus.model.wording import shown
 from airflow_provider_nilus.resource import text as texts
 from airflow_provider_nilus.resource.advice import advise
-from airflow_provider_nilus.resource.consistency import OPTIONS, value_at
+from airflow_provider_nilus.resource.consistency import OPTIONS
 from airflow_provider_nilus.resource.document import Document
 from airflow_provider_nilus.resource.models import Pipeline
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import Position, Problem, too_large, unreadable
 from airflow_provider_nilus.resource.project import ComputeProfile, Project
 from airflow_provider_nilus.resource.project_files import LoadedProject, Projects, is_project_file

@@ -16,6 +16,7 @@ from typing import Any
 
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.resource.document import Bare, Document
+from airflow_provider_nilus.resource.plain import has_key, value_at
 from airflow_provider_nilus.resource.problems import KeyPath, dotted
 from airflow_provider_nilus.resource.text import Chunk, chunks
 from airflow_provider_nilus.services.yaml_spans import Span, spans_of
@@ -36,15 +37,6 @@ class _Parsed:
 def read(text: str, document: int | None = None) -> Any:
     """Plain dicts, lists and text."""
     return _plain(_parse(_cut(text, document)[1]).data)
-
-
-def at(data: Any, keys: KeyPath) -> Any:
-    """The value in plain data, or None."""
-    for key in keys:
-        if not _has(data, key):
-            return None
-        data = data[key]
-    return data
 
 
 def set_value(text: str, keys: KeyPath, value: Any, document: int | None = None) -> str:
@@ -71,7 +63,7 @@ def remove(text: str, keys: KeyPath, document: int | None = None) -> str:
 def clear(text: str, keys: KeyPath, document: int | None = None) -> str:
     """As `remove`, along with each section that holds nothing else."""
     data = read(text, document)
-    while keys[2:] and _has(parent := at(data, keys[:-1]), keys[-1]) and len(parent) == 1:
+    while keys[2:] and has_key(parent := value_at(data, keys[:-1]), keys[-1]) and len(parent) == 1:
         keys = keys[:-1]
     return remove(text, keys, document)
 
@@ -84,7 +76,7 @@ def insert(text: str, keys: KeyPath, value: Any, document: int | None = None) ->
 
 def rename_key(text: str, keys: KeyPath, name: str, document: int | None = None) -> str:
     before, own, after = _cut(text, document)
-    old = at(_parse(own).data, keys[:-1])
+    old = value_at(_parse(own).data, keys[:-1])
     if not (keys and isinstance(old, dict) and keys[-1] in old):
         raise _missing(keys)
     if name in old:
@@ -95,8 +87,10 @@ def rename_key(text: str, keys: KeyPath, name: str, document: int | None = None)
 
 def _set(text: str, keys: KeyPath, value: Any) -> str:
     data = _parse(text).data
-    old = at(data, keys)
-    if flow(old) == flow(value) and (value is not None or _has(at(data, keys[:-1]), keys[-1])):
+    old = value_at(data, keys)
+    if flow(old) == flow(value) and (
+        value is not None or has_key(value_at(data, keys[:-1]), keys[-1])
+    ):
         return text
     if old and value and _are_comparable(old, value):
         return (_set_items if isinstance(value, list) else _set_pairs)(text, keys, old, value)
@@ -137,9 +131,9 @@ def _replace(text: str, keys: KeyPath, value: Any) -> str:
         )
         return text + parsed.style.newline * (text[-1:] not in "\n") + lines
     place, key = keys[:-1], keys[-1]
-    parent = at(parsed.data, place)
+    parent = value_at(parsed.data, place)
     if isinstance(key, int):
-        if not _has(parent, key):
+        if not has_key(parent, key):
             raise _missing(keys)
         new = _with(parent, (key,), value)
         return _change(text, place, new, lambda splicer: splicer.replace(key, value), key)
@@ -161,7 +155,7 @@ def _replace_at_once(text: str, values: Mapping[KeyPath, Any]) -> str:
     parsed = _parse(text)
     expected, places = parsed.data, []
     for path, value in values.items():
-        for keys, new in _differences(path, at(parsed.data, path), value):
+        for keys, new in _differences(path, value_at(parsed.data, path), value):
             span = parsed.root and parsed.root.below(keys[:-1])
             if span and (index := span.find(keys[-1])) is not None:
                 places.append((span, index, new))
@@ -182,8 +176,8 @@ def _differences(keys: KeyPath, old: Any, new: Any) -> Iterator[tuple[KeyPath, s
 
 
 def _remove(text: str, keys: KeyPath) -> str:
-    parent = at(_parse(text).data, keys[:-1])
-    if not (keys and _has(parent, keys[-1])):
+    parent = value_at(_parse(text).data, keys[:-1])
+    if not (keys and has_key(parent, keys[-1])):
         return text
     rest = _plain(parent)
     del rest[keys[-1]]
@@ -193,7 +187,7 @@ def _remove(text: str, keys: KeyPath) -> str:
 
 
 def _insert(text: str, keys: KeyPath, value: Any) -> str:
-    items, index = at(_parse(text).data, keys[:-1]), keys[-1]
+    items, index = value_at(_parse(text).data, keys[:-1]), keys[-1]
     if not items and index == 0:
         return _replace(text, keys[:-1], [value])
     if not (isinstance(items, list) and isinstance(index, int) and 0 <= index <= len(items)):
@@ -213,17 +207,19 @@ def _change(
     for depth, key in enumerate(keys, 1):
         index = span.find(key)
         if index is None or span.entries[index].value.kind is object:
-            copy = _with(at(parsed.data, keys[:depth]), keys[depth:], new)
+            copy = _with(value_at(parsed.data, keys[:depth]), keys[depth:], new)
             return _replace(text, keys[:depth], copy)
         span = span.entries[index].value
         checked = checked or (keys[:depth] if span.is_anchored else None)
     if (index := span.find(replaced)) is not None and span.entries[index].value.is_anchored:
         checked = checked or (*keys, replaced)
-    expected = at(_plain(_with(parsed.data, keys, new)), checked or ())
+    expected = value_at(_plain(_with(parsed.data, keys, new)), checked or ())
     # A block of text would swallow a comment that is indented below it.
     for style in parsed.style, replace(parsed.style, uses_blocks=False):
         result = _document(Chunk(edited := splice(Splicer(text, span, style)), 0))
-        if not result.problems and (at(result.data, checked or ()) or None) == (expected or None):
+        if not result.problems and (value_at(result.data, checked or ()) or None) == (
+            expected or None
+        ):
             return edited
     raise RefusedError(
         f"{dotted(keys) or 'the document'} cannot be changed without changing something else,"
@@ -239,12 +235,6 @@ def _own(splicer: Splicer, keys: KeyPath) -> int:
 
 def _missing(keys: KeyPath) -> RefusedError:
     return RefusedError(f"the file has no {dotted(keys)}")
-
-
-def _has(data: Any, key: str | int) -> bool:
-    if isinstance(data, list):
-        return isinstance(key, int) and 0 <= key < len(data)
-    return isinstance(data, dict) and key in data
 
 
 def _with(data: Any, keys: KeyPath, value: Any) -> Any:

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from airflow_provider_nilus.model.errors import RefusedError
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.services import yaml_edits as edits
 
 BLOCK = """\
@@ -98,7 +99,7 @@ def test_an_edit_means_what_was_asked_and_leaves_other_lines(own, newline, value
     own = own.replace("\n", newline)
     head = f"other:   1 # mine{newline}---{newline}"
     expected = edits.read(own)
-    parent, key, concerned = edits.at(expected, keys[:-1]), keys[-1], set(spans[keys])
+    parent, key, concerned = value_at(expected, keys[:-1]), keys[-1], set(spans[keys])
     action = data.draw(st.sampled_from(["set", "remove", "add"]))
     if action == "set":
         parent[key], text = value, edits.set_value(head + own, keys, value, 1)

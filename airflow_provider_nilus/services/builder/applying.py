@@ -7,6 +7,7 @@ from typing import Any
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.resource.consistency import SCHEDULE
 from airflow_provider_nilus.resource.document import Bare, Document
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import KeyPath, dotted
 from airflow_provider_nilus.resource.tasks.graph import TASKS
 from airflow_provider_nilus.resource.text import Chunk
@@ -61,10 +62,10 @@ def _intended(draft: Draft, asked: asks.Operation) -> asks.Operation:
 
 
 def _set(draft: Draft, keys: KeyPath, typed: Any) -> str:
-    text, value = draft.text, _value(keys, typed, yaml_edits.at(draft.data, keys))
+    text, value = draft.text, _value(keys, typed, value_at(draft.data, keys))
     if value in (None, "", [], {}):
         return yaml_edits.clear(text, keys, draft.index)
-    if len(keys) > 1 and isinstance(keys[-2], int) and yaml_edits.at(draft.data, keys[:-1]) is None:
+    if len(keys) > 1 and isinstance(keys[-2], int) and value_at(draft.data, keys[:-1]) is None:
         return yaml_edits.insert(text, keys[:-1], {keys[-1]: value}, draft.index)
     text = yaml_edits.set_value(text, keys, value, draft.index)
     return yaml_edits.remove(text, _RIVALS[keys], draft.index) if keys in _RIVALS else text

@@ -6,6 +6,7 @@ from typing import Any
 
 from airflow_provider_nilus.resource.consistency import OPTIONS
 from airflow_provider_nilus.resource.models import Pipeline
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import KeyPath, dotted
 from airflow_provider_nilus.resource.section import Section
 from airflow_provider_nilus.resource.tasks.graph import TASKS
@@ -14,7 +15,6 @@ from airflow_provider_nilus.resource.tasks.rules import ONLY_FOR
 from airflow_provider_nilus.resource.tasks.settings import settled
 from airflow_provider_nilus.services.builder.draft import Draft
 from airflow_provider_nilus.services.builder.shapes import Kind, Shape, shapes_of, summary_of
-from airflow_provider_nilus.services.yaml_edits import at
 from airflow_provider_nilus.services.yaml_writing import flow
 
 _PICKERS = {
@@ -84,7 +84,7 @@ def _groups(draft: Draft, section: type[Section], keys: KeyPath, title: str) -> 
 
 def _places(draft: Draft, keys: KeyPath, shape: Shape) -> Iterator[tuple[KeyPath, str]]:
     """A list ends with an empty place, which makes an item when it is filled in."""
-    written = at(draft.data, keys)
+    written = value_at(draft.data, keys)
     if shape.container is None:
         yield keys, shape.label
     elif shape.container is dict:
@@ -98,15 +98,15 @@ def _places(draft: Draft, keys: KeyPath, shape: Shape) -> Iterator[tuple[KeyPath
 
 def _is_settled(draft: Draft, keys: KeyPath, shape: Shape) -> bool:
     """Whether it has the one value that it can have."""
-    return shape.choices == (at(draft.data, (*keys, shape.key)),)
+    return shape.choices == (value_at(draft.data, (*keys, shape.key)),)
 
 
 def _task_groups(draft: Draft, task: Task, keys: KeyPath) -> list[FormGroup]:
-    written = at(draft.data, keys)
+    written = value_at(draft.data, keys)
     fields = [
         _field(draft, keys, shape)
         for shape in shapes_of(Task).values()
-        if _suits(draft, task, shape.key) or at(written, (shape.key,)) is not None
+        if _suits(draft, task, shape.key) or value_at(written, (shape.key,)) is not None
     ]
     _inherit(draft, task, [field for field in fields if field.keys[-1] in shapes_of(TaskSettings)])
     by_key = {field.keys[-1]: field for field in fields}
@@ -142,8 +142,8 @@ def _inherit(draft: Draft, task: Task, fields: list[FormField]) -> None:
 
 def _field(draft: Draft, under: KeyPath, shape: Shape) -> FormField:
     keys = (*under, shape.key)
-    section = at(draft.data, under)
-    kind, value = shape.kind, at(section, (shape.key,))
+    section = value_at(draft.data, under)
+    kind, value = shape.kind, value_at(section, (shape.key,))
     if kind == "list" and isinstance(value, str):
         value = [value]
     elif value is not None and not _fits(kind, value):

@@ -8,13 +8,13 @@ from typing import Literal
 from airflow_provider_nilus.model.kinds import Stage
 from airflow_provider_nilus.resource.consistency import SCHEDULE
 from airflow_provider_nilus.resource.document import Document
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.tasks.graph import TASKS, Node
 from airflow_provider_nilus.resource.tasks.models import Condition
 from airflow_provider_nilus.services.builder.draft import Draft
 from airflow_provider_nilus.services.builder.forms import FormGroup, forms_of
 from airflow_provider_nilus.services.builder.remarks import Remark, remarks_on
 from airflow_provider_nilus.services.plan import next_runs
-from airflow_provider_nilus.services.yaml_edits import at
 
 _RUNS_SHOWN = 5
 _LONGEST_SUMMARY = 120
@@ -132,4 +132,4 @@ def _named(draft: Draft, index: int) -> NamedDocument:
 
 
 def _name(data: object) -> str | None:
-    return name if isinstance(name := at(data, ("name",)), str) else None
+    return name if isinstance(name := value_at(data, ("name",)), str) else None

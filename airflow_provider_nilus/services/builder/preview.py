@@ -15,6 +15,7 @@ from airflow_provider_nilus.model.wording import closest, shown
 from airflow_provider_nilus.model.workspaces import as_written
 from airflow_provider_nilus.resource.consistency import ADDRESS, OPTIONS
 from airflow_provider_nilus.resource.models import SourceOptions
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import KeyPath, dotted
 from airflow_provider_nilus.services.browsing import Browsing
 from airflow_provider_nilus.services.builder.draft import Draft
@@ -23,7 +24,6 @@ from airflow_provider_nilus.services.builder.remarks import Fix, Remark
 from airflow_provider_nilus.services.builder.sketch import is_valid
 from airflow_provider_nilus.services.builder.trying import Tally, try_scope
 from airflow_provider_nilus.services.plan import addressed_database
-from airflow_provider_nilus.services.yaml_edits import at
 
 _LEVELS = "database", "schema", "table"
 _MOST_PICKED = 1000
@@ -67,7 +67,7 @@ def preview_of(draft: Draft, catalog: Browsing, viewer: Viewer) -> Preview:
         for key, level in zip(("databases", "schemas"), names, strict=True)
     }
     preview = Preview("invalid", found.sources, found.is_partial, pickers=pickers)
-    options = at(draft.filled, OPTIONS)
+    options = value_at(draft.filled, OPTIONS)
     if not is_valid(SourceOptions, options) or _UNFILLED.search(str(options)):
         return preview
     if (tallies := try_scope(_scope(draft, found), found.levels)) is None:
@@ -92,7 +92,7 @@ def preview_of(draft: Draft, catalog: Browsing, viewer: Viewer) -> Preview:
 def _scope(draft: Draft, found: CataloguedNames) -> Scope:
     source = draft.pipeline.spec.source
     scope = source.options.scope.under(_filters_of(draft))
-    if isinstance(address := at(draft.filled, ADDRESS), str):
+    if isinstance(address := value_at(draft.filled, ADDRESS), str):
         source = source.model_copy(update={"address": address.strip()})
     with suppress(SettingsError):
         if (home := addressed_database(source)) and "{" not in home:
@@ -112,10 +112,10 @@ def _filters_of(draft: Draft) -> Discovery:
 def _on_unmatched(draft: Draft, level: str, pattern: str, known: list[str]) -> Iterator[Remark]:
     for side in ("includes", "excludes"):
         listed = (*OPTIONS, f"{level}_filter", side)
-        if pattern in (patterns := at(draft.filled, listed) or ()):
+        if pattern in (patterns := value_at(draft.filled, listed) or ()):
             keys = (*listed, patterns.index(pattern))
             _, line, column = draft.document.position(keys)
-            fixes = tuple(_fixes(keys, at(draft.data, keys), known))
+            fixes = tuple(_fixes(keys, value_at(draft.data, keys), known))
             what = f"{shown(pattern)} matches no catalogued {level}"
             fix = "check its spelling, unless it is for one that no run has read yet"
             yield Remark("warning", what, fix, line, column, keys, dotted(listed), None, fixes)

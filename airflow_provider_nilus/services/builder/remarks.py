@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from airflow_provider_nilus.resource import Position, Problem
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import KeyPath, dotted
 from airflow_provider_nilus.resource.tasks.graph import TASKS
 from airflow_provider_nilus.resource.tasks.models import TaskKind
 from airflow_provider_nilus.services.builder.draft import Draft
 from airflow_provider_nilus.services.builder.operations import Operation, RenameKey, SetField
-from airflow_provider_nilus.services.yaml_edits import at
 
 Severity = Literal["error", "warning"]
 
@@ -72,9 +72,9 @@ def _fixes(draft: Draft, problem: Problem) -> Iterator[Fix]:
     near, variable = _NEAR_WORD.match(problem.fix), _NEAR_VARIABLE.match(problem.fix)
     if not (keys and found):
         return
-    wrong, written = found[1] or found[2], at(draft.data, keys)
+    wrong, written = found[1] or found[2], value_at(draft.data, keys)
     if near and problem.what.startswith("unknown key"):
-        if at(draft.data, (*keys[:-1], near[1])) is None:
+        if value_at(draft.data, (*keys[:-1], near[1])) is None:
             yield Fix(f"Rename to {near[1]}", RenameKey(keys=keys, name=near[1]))
     elif isinstance(written, str) and variable:
         value = re.sub(rf"(\{{\s*){re.escape(wrong)}(?=\s*\}})", rf"\g<1>{variable[1]}", written)

@@ -6,9 +6,10 @@ from pydantic import ValidationError
 
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.model.kinds import Mode, SourceKind
-from airflow_provider_nilus.resource.consistency import OPTIONS, SCHEDULE, value_at
+from airflow_provider_nilus.resource.consistency import OPTIONS, SCHEDULE
 from airflow_provider_nilus.resource.explain import explain
 from airflow_provider_nilus.resource.models import Pipeline, Schedule, SourceOptions, Spec
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.section import Section
 from airflow_provider_nilus.resource.tasks.graph import GRAPH, TASKS
 from airflow_provider_nilus.resource.tasks.models import Bundle, Graph, Task, TaskKind

@@ -5,6 +5,7 @@ from itertools import count
 
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.model.wording import shown, suggest
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import KeyPath
 from airflow_provider_nilus.resource.tasks.graph import GRAPH, TASKS, Edge, Node
 from airflow_provider_nilus.resource.tasks.models import TaskKind
@@ -119,7 +120,7 @@ def choose_finalizer(draft: Draft, asked: ChooseFinalizer) -> Draft:
             *TASKS,
             _place(draft, name, "only a task of your own can be the finalizer"),
         )
-        if yaml_edits.at(draft.data, (*keys, "check")) and not asked.confirmed:
+        if value_at(draft.data, (*keys, "check")) and not asked.confirmed:
             reason = f"a finalizer always runs, so {shown(name)} would lose its check"
             confirm = asked.model_copy(update={"confirmed": True})
             raise UnconfirmedError(Refusal(reason, confirm=confirm))
@@ -189,7 +190,7 @@ def _predecessors(place: int) -> KeyPath:
 
 def _written(draft: Draft, place: int) -> list[str]:
     """With their variables."""
-    names = yaml_edits.at(draft.data, _predecessors(place))
+    names = value_at(draft.data, _predecessors(place))
     return list(names) if isinstance(names, list) else []
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.resource.loading import MAX_PROBLEMS
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.problems import Problem
 from airflow_provider_nilus.resource.project import PROJECT_FILE
 from airflow_provider_nilus.resource.project_files import LoadedProject, Projects
@@ -67,7 +68,7 @@ def edit_rules(
     if project.problems or not (applies_to or edit):
         return before
     try:
-        section = yaml_edits.at(yaml_edits.read(source.text), ("discovery",)) or {}
+        section = value_at(yaml_edits.read(source.text), ("discovery",)) or {}
         editor = Editor(section, project, rule)
         if applies_to:
             editor.aim(applies_to)

@@ -10,6 +10,7 @@ from airflow_provider_nilus.model.discovery import Filter, Sample
 from airflow_provider_nilus.model.errors import RefusedError
 from airflow_provider_nilus.model.wording import shown, some
 from airflow_provider_nilus.resource.discovery.building import build_discovery
+from airflow_provider_nilus.resource.plain import value_at
 from airflow_provider_nilus.resource.project_files import LoadedProject
 from airflow_provider_nilus.resource.validation import parse_project
 from airflow_provider_nilus.services.rules.view import (
@@ -19,7 +20,6 @@ from airflow_provider_nilus.services.rules.view import (
     target_of,
     values_of,
 )
-from airflow_provider_nilus.services.yaml_edits import at
 
 MOST_RULES_CHANGED = 25  # each costs a pass over the text
 
@@ -164,7 +164,7 @@ class Editor:
         probe: Data = {}
         holder, last = _place(probe, key)
         holder[last] = written
-        baseline = at(self._filled, ("discovery", "baseline"))
+        baseline = value_at(self._filled, ("discovery", "baseline"))
         rules = [{"platform": "*", "override": probe}]
         project, _ = parse_project({"discovery": {"baseline": baseline, "rules": rules}})
         if not (project and project.discovery):
