@@ -23,6 +23,15 @@ from airflow_provider_nilus.model.profiles import (
 _NEWEST_KEPT = 30
 _WEEKLY_KEPT = timedelta(days=365)
 NEWEST_FIRST = (table_profiles.c.profiled_at.desc(), table_profiles.c.id.desc())
+_newest = table_profiles.alias("newest")
+NEWEST_PROFILE_ID = (  # of the enclosing query's entity
+    sa.select(_newest.c.id)
+    .where(_newest.c.table_id == entities.c.id)
+    .order_by(_newest.c.profiled_at.desc(), _newest.c.id.desc())
+    .limit(1)
+    .correlate(entities)
+    .scalar_subquery()
+)
 _HAS_VALUES = sa.exists().where(
     column_profiles.c.column_id == columns.c.id, column_profiles.c.revealing.is_not(None)
 )
@@ -98,14 +107,8 @@ def latest_table_profiles(
     connection: sa.Connection, table_ids: Iterable[int]
 ) -> dict[int, TableProfile]:
     """The newest profile of each table that has one."""
-    newest = sa.select(table_profiles.c.id).where(table_profiles.c.table_id == entities.c.id)
-    newest_id = newest.order_by(*NEWEST_FIRST).limit(1).correlate(entities).scalar_subquery()
-    profile_ids = [
-        row[0]
-        for row in select_in(
-            connection, sa.select(newest_id).select_from(entities), entities.c.id, table_ids
-        )
-    ]
+    query = sa.select(NEWEST_PROFILE_ID).select_from(entities)
+    profile_ids = [row[0] for row in select_in(connection, query, entities.c.id, table_ids)]
     return dict(_load(connection, filter(None, profile_ids)))
 
 

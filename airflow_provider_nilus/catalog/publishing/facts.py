@@ -1,7 +1,7 @@
 """Tables and tasks as publishing describes them, read in bounded pieces."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -16,10 +16,13 @@ from airflow_provider_nilus.catalog.descriptions import (
 )
 from airflow_provider_nilus.catalog.lineage import live_edges
 from airflow_provider_nilus.catalog.lookup import KnownColumn, columns_of
-from airflow_provider_nilus.catalog.profiles import latest_table_profiles
+from airflow_provider_nilus.catalog.profiles import NEWEST_PROFILE_ID, latest_table_profiles
+from airflow_provider_nilus.catalog.tables.edits import column_descriptions
 from airflow_provider_nilus.catalog.tables.inventory import Level, columns, entities
 from airflow_provider_nilus.catalog.tables.lineage import edges
+from airflow_provider_nilus.catalog.tables.profiles import column_profiles, table_profiles
 from airflow_provider_nilus.catalog.tables.runs import services
+from airflow_provider_nilus.catalog.tables.tags import findings, verdicts
 from airflow_provider_nilus.catalog.tables.usage import task_usage
 from airflow_provider_nilus.catalog.tags import effective_tags
 from airflow_provider_nilus.model.batches import BATCH_ROWS, batches
@@ -33,6 +36,8 @@ MOST_DETAILED_OUTPUTS = 20
 _TASKS_PER_READ = 50
 _IS_TASK = (task_usage.c.dag_id != "") & (task_usage.c.task_id != "")
 _NAMING = entities.c["id", "service_id", "database", "schema", "name", "properties"]
+
+_DESCRIBING = [field for field in entities.c if field is not entities.c.observed_at]
 
 
 class Structure(NamedTuple):
@@ -51,6 +56,12 @@ class Tables(NamedTuple):
     tags: Mapping[int, Sequence[Tag]]  # by column id
     profiles: Mapping[int, TableProfile]
     written_by_tasks: set[int]
+    # With a table's row, these differ whenever its columns, tags, descriptions or profile do.
+    marks: Mapping[int, Sequence[tuple[object, ...]]]
+
+
+# Given tables without their columns, tags and profiles, it says whose are worth reading.
+Choice = Callable[[Tables], Collection[int]]
 
 
 class Task(NamedTuple):
@@ -67,12 +78,13 @@ def service_rows(catalog: Catalog) -> dict[int, Record]:
         return {row.id: row for row in rows}
 
 
-def tables_of(catalog: Catalog, service_id: int) -> Iterator[Tables]:
+def tables_of(catalog: Catalog, service_id: int, choose: Choice) -> Iterator[Tables]:
     """Unlisted ones too, and the dropped last. No transaction is open while the caller works."""
     for dropped in entities.c.dropped_at.is_(None), entities.c.dropped_at.is_not(None):
         for batch in weighed_batches(_widths(catalog, service_id, dropped), lambda t: t.width + 1):
             with catalog.read() as connection:
-                tables = _tables(connection, [table.id for table in batch])
+                outline = _outline(connection, [table.id for table in batch])
+                tables = _filled(connection, outline, choose(outline))
             yield tables
 
 
@@ -101,20 +113,55 @@ def _widths(
         yield from rows
 
 
-def _tables(connection: sa.Connection, ids: Sequence[int]) -> Tables:
-    rows = select_in(connection, sa.select(entities).order_by(entities.c.id), entities.c.id, ids)
+def _outline(connection: sa.Connection, ids: Sequence[int]) -> Tables:
+    query = sa.select(*_DESCRIBING).order_by(entities.c.id)
     written = sa.select(task_usage.c.table_id).where(_IS_TASK, task_usage.c.writes > 0).distinct()
     return Tables(
-        list(rows),
-        _structure(connection, ids),
+        list(select_in(connection, query, entities.c.id, ids)),
+        _feeding(connection, ids),
         described_tables(connection, ids),
-        effective_tags(connection, ids),
-        latest_table_profiles(connection, ids),
+        {},
+        {},
         {row.table_id for row in select_in(connection, written, task_usage.c.table_id, ids)},
+        _marks(connection, ids),
     )
 
 
-def _structure(connection: sa.Connection, ids: Sequence[int]) -> Structure:
+def _marks(connection: sa.Connection, ids: Sequence[int]) -> dict[int, list[tuple[object, ...]]]:
+    found: dict[int, list[tuple[object, ...]]] = defaultdict(list)
+    for table, names in (
+        (column_descriptions, ("column_id", "text")),
+        (findings, ("column_id", "label", "path", "origin")),
+        (verdicts, ("column_id", "label", "decision")),
+    ):
+        query = sa.select(columns.c.table_id, *table.c[names]).join_from(columns, table)
+        for key, *mark in sorted(select_in(connection, query, columns.c.table_id, ids)):
+            found[key].append(tuple(mark))
+    # A stored profile changes only by losing values.
+    revealing = sa.select(sa.func.count(column_profiles.c.revealing)).where(
+        column_profiles.c.profile_id == table_profiles.c.id
+    )
+    query = sa.select(table_profiles, revealing.scalar_subquery())
+    query = query.join_from(entities, table_profiles, table_profiles.c.id == NEWEST_PROFILE_ID)
+    for row in select_in(connection, query, entities.c.id, ids):
+        found[row.table_id].append(tuple(row))
+    return found
+
+
+def _filled(connection: sa.Connection, outline: Tables, ids: Collection[int]) -> Tables:
+    return outline._replace(
+        structure=_with_columns(connection, outline.structure, ids),
+        tags=effective_tags(connection, ids),
+        profiles=latest_table_profiles(connection, ids),
+    )
+
+
+def _with_columns(connection: sa.Connection, feeding: Structure, ids: Collection[int]) -> Structure:
+    described = described_columns(connection, ids)
+    return feeding._replace(columns=columns_of(connection, ids), descriptions=described)
+
+
+def _feeding(connection: sa.Connection, ids: Sequence[int]) -> Structure:
     query = live_edges(
         *edges.c["target_id", "target_column", "source_id", "source_column", "origin"],
         *edges.c["role", "expression", "keeps_value"],
@@ -123,7 +170,7 @@ def _structure(connection: sa.Connection, ids: Sequence[int]) -> Structure:
     for edge in select_in(connection, query, edges.c.target_id, ids):
         into[edge.target_id].append(edge)
     sources = _named(connection, {edge.source_id for found in into.values() for edge in found})
-    return Structure(columns_of(connection, ids), described_columns(connection, ids), into, sources)
+    return Structure({}, {}, into, sources)
 
 
 def _named(connection: sa.Connection, ids: Iterable[int]) -> dict[int, Record]:
@@ -151,4 +198,5 @@ def _task(connection: sa.Connection, dag_id: str, task_id: str) -> Task:
         found = select_in(connection, feeding, edges.c.target_id, [table.id for table in outputs])
         inputs = list(_named(connection, {edge.source_id for edge in found}).values())
     detailed = [table.id for table in outputs[:MOST_DETAILED_OUTPUTS]]
-    return Task(dag_id, task_id, inputs, outputs, _structure(connection, detailed))
+    structure = _with_columns(connection, _feeding(connection, detailed), detailed)
+    return Task(dag_id, task_id, inputs, outputs, structure)

@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     dag_id: str | None
     facets: list[str]
     digest: str | None = None
+    basis: str | None = None
     error: str | None = None
 
 

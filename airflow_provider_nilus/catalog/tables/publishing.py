@@ -31,5 +31,6 @@ published_events = sa.Table(
     sa.Column("dag_id", TEXT),
     sa.Column("facets", JSON, nullable=False),  # the names of those that the receiver may have
     sa.Column("digest", TEXT),  # of what it is known to have; none: an event is owed
+    sa.Column("basis", TEXT),  # a digest of all that it was made from
     sa.Column("error", TEXT),  # why it refused this one
 )

@@ -1,10 +1,11 @@
 """The events that describe a source as the catalog has it now."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from airflow_provider_nilus import __version__
+from airflow_provider_nilus.catalog.bulk import Record
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.opening import open_catalog
 from airflow_provider_nilus.catalog.publishing.facts import (
@@ -58,6 +59,7 @@ class Event(NamedTuple):
     outputs: Sequence[tuple[Name, Json]] = ()
     table_id: int | None = None
     dag_id: str | None = None
+    basis: str | None = None  # a digest of all that a table's event is made from
 
     @property
     def subject(self) -> str:
@@ -83,6 +85,10 @@ class Event(NamedTuple):
         }
 
 
+# Given the bases of some subjects, it returns those subjects that need no event.
+Settled = Callable[[Mapping[str, str | None]], Collection[str]]
+
+
 def withdrawn(facet: str) -> Json:
     return _FACETS[facet].blank | {"_deleted": True}
 
@@ -96,38 +102,58 @@ def export_events(catalog_url: str, namespaces: Namespaces) -> Iterator[Json]:
 
 
 def events_of(
-    catalog: Catalog, namespaces: Namespaces, seen: set[str]
+    catalog: Catalog, namespaces: Namespaces, seen: set[str], settled: Settled = lambda _: ()
 ) -> Iterator[dict[str, Event]]:
     """Batches by subject, which is added to `seen`. Of two that share a name the first has it."""
-    for batch in _batches(catalog, Names(service_rows(catalog), namespaces), namespaces.tasks):
-        first = {event.subject: event for event in reversed(batch)}
-        fresh = {key: event for key, event in reversed(first.items()) if key not in seen}
-        seen.update(fresh)
-        yield fresh
+    names = Names(service_rows(catalog), namespaces)
+    due: dict[str, Event] = {}
 
+    def choose(outline: Tables) -> set[int]:
+        drafts = _unseen((e for row in outline.rows for e in _drafts(row, outline, names)), seen)
+        needless = settled({key: draft.basis for key, draft in drafts.items()})
+        due.clear()
+        due.update((key, draft) for key, draft in drafts.items() if key not in needless)
+        return {draft.table_id for draft in due.values() if draft.table_id}
 
-def _batches(catalog: Catalog, names: Names, task_namespace: str) -> Iterator[list[Event]]:
-    for tables in tables_of(catalog, catalog.service_id):
-        yield list(_table_events(tables, names))
+    for tables in tables_of(catalog, catalog.service_id, choose):
+        rows = {row.id: row for row in tables.rows}
+        yield {key: _completed(e, rows[e.table_id], tables, names) for key, e in due.items()}
     for tasks in tasks_on(catalog, catalog.service_id):
-        yield [_task_event(t, names, task_namespace) for t in tasks if t.inputs or t.outputs]
+        busy = (task for task in tasks if task.inputs or task.outputs)
+        yield _unseen((_task_event(task, names, namespaces.tasks) for task in busy), seen)
 
 
-def _table_events(tables: Tables, names: Names) -> Iterator[Event]:
-    structure = tables.structure
-    for row in tables.rows:
-        name = names.of(row)
-        shape = structure_facets(row.id, structure, names)
-        if row.first_seen_at:
-            facets = shape | table_facets(row, tables, names)
-            yield Event(EventKind.DATASET, name, facets, table_id=row.id)
-        # Receivers draw lineage between tables only through a job.
-        source_ids = {edge.source_id for edge in structure.edges.get(row.id, ())}
-        if source_ids and row.id not in tables.written_by_tasks:
-            inputs = sorted({names.of(structure.sources[key]) for key in source_ids})
-            job_type = "VIEW" if row.kind.endswith("view") else "QUERY"
-            about = {"processingType": "BATCH", "integration": "NILUS", "jobType": job_type}
-            yield Event(EventKind.JOB, name, {"jobType": about}, inputs, [(name, shape)], row.id)
+def _unseen(events: Iterable[Event], seen: set[str]) -> dict[str, Event]:
+    fresh = {}
+    for event in events:
+        if (key := event.subject) not in seen:
+            seen.add(key)
+            fresh[key] = event
+    return fresh
+
+
+def _drafts(row: Record, outline: Tables, names: Names) -> Iterator[Event]:
+    """A table's events without their facets, which cost far more than knowing if they changed."""
+    name, edges = names.of(row), outline.structure.edges.get(row.id, ())
+    source_ids = sorted({edge.source_id for edge in edges})
+    sources = [names.of(outline.structure.sources[key]) for key in source_ids]
+    own = tuple(row), names.in_catalog(row), outline.descriptions.get(row.id)
+    feeding = sources, sorted(ascii(tuple(edge)) for edge in edges)
+    basis = digest(PRODUCER, own, outline.marks.get(row.id), feeding)
+    if row.first_seen_at:
+        yield Event(EventKind.DATASET, name, {}, table_id=row.id, basis=basis)
+    # Receivers draw lineage between tables only through a job.
+    if sources and row.id not in outline.written_by_tasks:
+        yield Event(EventKind.JOB, name, {}, sorted(set(sources)), table_id=row.id, basis=basis)
+
+
+def _completed(draft: Event, row: Record, tables: Tables, names: Names) -> Event:
+    shape = structure_facets(row.id, tables.structure, names)
+    if draft.kind is EventKind.DATASET:
+        return draft._replace(facets=shape | table_facets(row, tables, names))
+    job_type = "VIEW" if row.kind.endswith("view") else "QUERY"
+    about = {"processingType": "BATCH", "integration": "NILUS", "jobType": job_type}
+    return draft._replace(facets={"jobType": about}, outputs=[(draft.name, shape)])
 
 
 def _task_event(task: Task, names: Names, namespace: str) -> Event:

@@ -1,7 +1,7 @@
 """Bring the receiver up to date with a source.
 
-Nothing is queued. Each event is made from the catalog as it is now and compared with the ledger, so
-whatever changed it, by a stage or by a person, is sent, and a value withheld since is not.
+Nothing is queued. The catalog as it is now is compared with the ledger, so whatever changed it, by
+a stage or by a person, is sent, and a value withheld since is not.
 """
 
 from collections.abc import Iterator, Mapping
@@ -101,7 +101,7 @@ class _Pass:
 
     def run(self, catalog: Catalog, settings: Publishing) -> Outcome:
         seen: set[str] = set()
-        for events in events_of(catalog, settings.namespaces, seen):
+        for events in events_of(catalog, settings.namespaces, seen, self._settled):
             self._update(events)
         for entries in self._ledger.others(seen):
             self._retire(entries)
@@ -109,14 +109,21 @@ class _Pass:
             self._outcome.error = self._receiver.stopped or self._outcome.error
         return self._outcome
 
+    def _settled(self, bases: Mapping[str, str | None]) -> set[str]:
+        known = {} if self._again else self._ledger.by_subject(bases)
+        return {key for key, entry in known.items() if entry.digest and entry.basis == bases[key]}
+
     def _update(self, events: Mapping[str, Event]) -> None:
         known = self._ledger.by_subject(events)
-        changed = {}
+        changed, unaffected = {}, []
         for key, event in events.items():
-            content = digest(event)
+            content = digest(event._replace(basis=None))
             if self._again or key not in known or known[key].digest != content:
                 about = event.kind.value, *event.name, event.table_id, event.dag_id
-                changed[key] = Entry(key, *about, sorted(event.facets), content)
+                changed[key] = Entry(key, *about, sorted(event.facets), content, event.basis)
+            elif known[key].basis != event.basis:
+                unaffected.append(known[key]._replace(basis=event.basis))
+        self._ledger.record(unaffected)
         former = {
             entry.table_id: Name(entry.namespace, entry.name)
             for entry in self._ledger.of_tables(

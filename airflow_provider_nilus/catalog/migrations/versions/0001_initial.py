@@ -354,6 +354,7 @@ def upgrade() -> None:
         sa.Column("dag_id", sa.Text),
         sa.Column("facets", sa.JSON, nullable=False),
         sa.Column("digest", sa.Text),
+        sa.Column("basis", sa.Text),
         sa.Column("error", sa.Text),
         _belongs("service_id", "services", "fk_published_events_service_id"),
         _belongs("table_id", "entities", "fk_published_events_table_id"),
