@@ -59,12 +59,13 @@ def _finding(row: Record) -> Finding:
     return Finding(row.label, row.score, row.reason, row.path, named, row.plugin)
 
 
-def inherited_changes(connection: sa.Connection, service_id: int, found: Findings) -> Findings:
-    """What to save so that `found` is all that lineage says in the service."""
-    query = sa.select(findings).select_from(findings.join(columns).join(entities))
-    query = query.where(entities.c.service_id == service_id)
+def inherited_changes(
+    connection: sa.Connection, table_ids: Iterable[int], found: Findings
+) -> Findings:
+    """What to save so that `found` is all that lineage says in these tables."""
+    query = sa.select(findings).join(columns).where(findings.c.origin == TagOrigin.LINEAGE.value)
     stored: dict[int, set[Finding]] = defaultdict(set)
-    for row in connection.execute(query.where(findings.c.origin == TagOrigin.LINEAGE.value)):
+    for row in select_in(connection, query, columns.c.table_id, table_ids):
         stored[row.column_id].add(_finding(row))
     return {
         key: found.get(key, ())
@@ -173,6 +174,11 @@ def tagged_tables(connection: sa.Connection, service_id: int) -> set[int]:
         for table in (findings, verdicts)
         for table_id in connection.scalars(query.join(table, table.c.column_id == columns.c.id))
     }
+
+
+def tables_holding(connection: sa.Connection, column_ids: Iterable[int]) -> set[int]:
+    rows = select_in(connection, sa.select(columns.c.table_id), columns.c.id, column_ids)
+    return {row.table_id for row in rows}
 
 
 def rejected_labels(connection: sa.Connection, table_ids: Iterable[int]) -> set[tuple[int, str]]:

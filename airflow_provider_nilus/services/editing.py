@@ -62,7 +62,8 @@ def give_verdicts(browsing: Browsing, viewer: Viewer, verdicts: Sequence[Verdict
         catalog = browsing.catalog.for_service(service_id)
         with catalog.write() as connection:
             erased = decide(connection, its_verdicts, viewer.name, datetime.now(UTC))
-        following += _FOLLOW_UP.after_verdicts(catalog, scrub=erased > 0)
+        judged = {verdict.column_id for verdict in its_verdicts}
+        following += _FOLLOW_UP.after_verdicts(catalog, judged, scrub=erased > 0)
     finished, unfinished = wait(following, PATIENCE_SECONDS)
     return not unfinished and not any(future.exception() for future in finished)
 
@@ -75,12 +76,16 @@ class _FollowUp:
         self._scrubs = ThreadPoolExecutor(1, "nilus-scrub")
         self._flows = ThreadPoolExecutor(1, "nilus-tag-flow")
         self._queued: dict[Catalog, Future[None]] = {}
+        self._judged: dict[Catalog, set[int]] = defaultdict(set)
         self._lock = Lock()
 
-    def after_verdicts(self, catalog: Catalog, *, scrub: bool) -> list[Future[None]]:
+    def after_verdicts(
+        self, catalog: Catalog, judged: set[int], *, scrub: bool
+    ) -> list[Future[None]]:
         """One flow serves all the verdicts that were given before it starts."""
         started = [self._scrubs.submit(catalog.scrub)] if scrub else []
         with self._lock:
+            self._judged[catalog] |= judged
             if catalog not in self._queued:
                 self._queued[catalog] = self._flows.submit(self._flow, catalog)
                 started.append(self._queued[catalog])
@@ -92,7 +97,8 @@ class _FollowUp:
     def _flow(self, catalog: Catalog) -> None:
         with self._lock:
             del self._queued[catalog]
-        refresh_inherited_tags(catalog, catalog.service_id)
+            judged = self._judged.pop(catalog)
+        refresh_inherited_tags(catalog, catalog.service_id, judged)
 
 
 def _log_failure(future: Future[None]) -> None:

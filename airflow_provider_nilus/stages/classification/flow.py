@@ -7,13 +7,19 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
-from airflow_provider_nilus.catalog.database import Catalog
-from airflow_provider_nilus.catalog.tag_edges import DirectEdge, direct_edges_from
+from airflow_provider_nilus.catalog.database import Catalog, Connection
+from airflow_provider_nilus.catalog.tag_edges import (
+    DirectEdge,
+    direct_edges_from,
+    direct_edges_into,
+)
 from airflow_provider_nilus.catalog.tags import (
+    Findings,
     effective_tags,
     inherited_changes,
     rejected_labels,
     save_inherited,
+    tables_holding,
     tagged_tables,
 )
 from airflow_provider_nilus.model.batches import batches
@@ -60,8 +66,10 @@ def propagate_tags(context: StageContext) -> None:
         context.report.details["columns_tagged_by_lineage"] = flowed.tagged_columns
 
 
-def refresh_inherited_tags(catalog: Catalog, service_id: int) -> Flowed:
-    """Work out the service's inherited tags afresh, as after a person's verdict.
+def refresh_inherited_tags(
+    catalog: Catalog, service_id: int, judged: Collection[int] | None = None
+) -> Flowed:
+    """Work out the service's inherited tags afresh, or only those that `judged` columns bear on.
 
     It works on a snapshot, which blocks nobody, and writes what differs in short transactions.
     Another writer may have overtaken that snapshot, so whoever wrote looks again.
@@ -70,13 +78,11 @@ def refresh_inherited_tags(catalog: Catalog, service_id: int) -> Flowed:
     erased = 0
     for _ in range(_MOST_PASSES):
         with catalog.read() as connection:
-            table_ids = tagged_tables(connection, service_id)
-            inherited = _flow(
-                effective_tags(connection, table_ids),
-                rejected_labels(connection, table_ids),
-                partial(direct_edges_from, connection),
+            inherited, changes = (
+                _in_service(connection, service_id)
+                if judged is None
+                else _downstream(connection, judged)
             )
-            changes = inherited_changes(connection, service_id, inherited)
         if not changes:
             break
         for batch in batches(changes.items()):
@@ -85,6 +91,38 @@ def refresh_inherited_tags(catalog: Catalog, service_id: int) -> Flowed:
     if erased:
         catalog.scrub()
     return Flowed(len(inherited), erased)
+
+
+def _in_service(connection: Connection, service_id: int) -> tuple[Findings, Findings]:
+    """The inherited tags, and what to save of them."""
+    table_ids = tagged_tables(connection, service_id)
+    inherited = _flow(
+        effective_tags(connection, table_ids),
+        rejected_labels(connection, table_ids),
+        partial(direct_edges_from, connection),
+    )
+    return inherited, inherited_changes(connection, table_ids, inherited)
+
+
+def _downstream(connection: Connection, judged: Collection[int]) -> tuple[Findings, Findings]:
+    """A column's inherited tags depend on nothing but the columns upstream of it."""
+    below = _reach(judged, lambda ids: (e.target_id for e in direct_edges_from(connection, ids)))
+    above = _reach(below, lambda ids: (e.source_id for e in direct_edges_into(connection, ids)))
+    table_ids = tables_holding(connection, above)
+    inherited = _flow(
+        {key: tags for key, tags in effective_tags(connection, table_ids).items() if key in above},
+        rejected_labels(connection, table_ids),
+        lambda ids: [e for e in direct_edges_from(connection, ids) if e.target_id in above],
+    )
+    changes = inherited_changes(connection, table_ids, inherited)
+    return inherited, {key: found for key, found in changes.items() if key in above}
+
+
+def _reach(start: Iterable[int], step: Callable[[set[int]], Iterable[int]]) -> set[int]:
+    reached, frontier = set(start), set(start)
+    while frontier := set(step(frontier)) - reached:
+        reached |= frontier
+    return reached
 
 
 def _flow(

@@ -8,6 +8,7 @@ from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.lookup import all_services
 from airflow_provider_nilus.catalog.opening import open_catalog
 from airflow_provider_nilus.catalog.tables.edits import edit_log
+from airflow_provider_nilus.catalog.tables.tags import findings
 from airflow_provider_nilus.model.tags import Decision, Label
 from airflow_provider_nilus.stages.classification.flow import refresh_inherited_tags
 from tests.support.rows import give_verdict, labels, profiles, tags
@@ -153,11 +154,32 @@ def test_verdicts_outlive_runs_steer_the_flow_and_are_logged(warehouse):
     assert log == [("rejected", "steward"), ("confirmed", "steward")]
 
 
-def refresh(warehouse):
+def refresh(warehouse, judged=None):
     with warehouse.reading() as connection:
         [service_id] = all_services(connection)
     with open_catalog(warehouse.catalog_url) as catalog:
-        return refresh_inherited_tags(catalog, service_id)
+        return refresh_inherited_tags(catalog, service_id, judged)
+
+
+def test_following_one_verdict_leaves_nothing_for_a_whole_flow(warehouse):
+    classify(
+        warehouse,
+        *CHAIN,
+        "CREATE TABLE other AS SELECT id, c1 FROM users",
+        "CREATE TABLE merged AS SELECT a FROM staged UNION ALL SELECT c1 FROM other",
+        "CREATE TABLE last AS SELECT a FROM merged",
+    )
+    warehouse.run("lineage")
+    states = set()
+    for decision in Decision.REJECTED, Decision.CONFIRMED, None:
+        for name in "staged.a", "other.c1", "users.c1":
+            give_verdict(warehouse, name, Label.EMAIL, decision)
+            refresh(warehouse, warehouse.rows(sa.select(edit_log.c.column_id))[-1])
+            followed = sorted(warehouse.rows(sa.select(findings)))
+            refresh(warehouse)
+            assert sorted(warehouse.rows(sa.select(findings))) == followed
+            states.add(len(followed))
+    assert len(states) > 2
 
 
 def test_a_verdict_flows_without_the_source(warehouse):
