@@ -63,6 +63,8 @@ class Candidate(NamedTuple):
 class _KeyName(NamedTuple):
     stem: Words
     suffix: str
+    word: str  # the stem in one piece
+    splits: tuple[tuple[Words, str], ...]  # each way to read the stem as a role and a table
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,20 +75,21 @@ class _Table:
     stem: str
     keys: Sequence[tuple[NamedColumn, _KeyName]]
     primary: NamedColumn | None
-
-    @property
-    def places(self) -> tuple[Words, ...]:
-        return (self.name.database, self.name.schema), (self.name.database,), ()
+    places: tuple[Words, ...]  # its schema, its database and anywhere
 
     def is_called(self, word: str) -> bool:
         return self.stem in _forms(word)
 
     def key(self, word: str, suffix: str) -> NamedColumn | None:
         """The column that identifies its rows, to those who call it `word`."""
-        for stem in word, "":
-            for column, name in self.keys:
-                if name.suffix == suffix and "".join(name.stem) == stem:
-                    return column
+        bare = None
+        for column, name in self.keys:
+            if name.word == word and name.suffix == suffix:
+                return column
+            if not name.word and name.suffix == suffix:
+                bare = bare or column
+        if bare or not self.primary:
+            return bare
         for column, name in self.keys:
             # A natural `shop_id` does not hold the values of a surrogate `shop_sk`.
             is_alike = name.suffix == suffix or (not name.stem and suffix != "code")
@@ -108,6 +111,7 @@ class KeyIndex:
                 self._by_name[place, table.stem].append(table)
             for word in _own_key_stems(table):
                 self._by_key[table.places[0], word].append(table)
+        self._stems = {word for _, word in (*self._by_name, *self._by_key)}
 
     def candidates(self, table_id: int) -> Iterator[Candidate]:
         """At most one for each column, and none where two tables fit equally well."""
@@ -118,10 +122,14 @@ class KeyIndex:
                 yield found
 
     def _named(self, table: _Table, column: NamedColumn, name: _KeyName) -> Candidate | None:
-        for start in range(max(0, len(name.stem) - _MOST_WORDS), len(name.stem)):
-            role, word = name.stem[:start], "".join(name.stem[start:])
-            is_own = column == table.primary or table.stem.endswith(_forms("".join(name.stem)))
-            if role and (is_own or not _ALIEN.isdisjoint(role)):
+        for role, word in name.splits:
+            if self._stems.isdisjoint(_forms(word)):
+                continue
+            if role and (
+                column == table.primary
+                or table.stem.endswith(_forms(name.word))
+                or not _ALIEN.isdisjoint(role)
+            ):
                 return None
             if table.is_called(word):
                 # Without a word of descent, `billing_account_id` may be the account's own number.
@@ -138,8 +146,10 @@ class KeyIndex:
     def _namesakes(self, table: _Table, word: str) -> Iterator[tuple[list[_Table], float, str]]:
         """The nearest first."""
         for place, cost in zip(table.places, _DISTANCE_COSTS, strict=True):
-            groups = [self._by_name.get((place, form), []) for form in _forms(word)]
-            if found := [each for group in groups for each in group[: _MOST_NAMESAKES + 1]]:
+            found: list[_Table] = []
+            for form in _forms(word):
+                found += self._by_name.get((place, form), ())[: _MOST_NAMESAKES + 1]
+            if found:
                 where = ("", " in another schema", " in another database")[2 - len(place)]
                 yield found, _TABLE_NAMED - cost, f"named after the table{where}"
             if owners := self._by_key.get((place, word)):
@@ -181,9 +191,8 @@ def _parent(table: _Table, column: NamedColumn, word: str, name: _KeyName) -> Ca
 
 def _superior(table: _Table, column: NamedColumn, name: _KeyName) -> Candidate | None:
     """`parent_id` anywhere, and `manager_id` or `reports_to` in a table of people."""
-    word = "".join(name.stem)
-    if word == "parent" or (word in _SUPERIORS and any(map(table.is_called, _PEOPLE))):
-        stems = ("".join(other.stem) for _, other in table.keys)
+    if name.word == "parent" or (name.word in _SUPERIORS and any(map(table.is_called, _PEOPLE))):
+        stems = (other.word for _, other in table.keys)
         return _parent(table, column, next(filter(table.is_called, stems), ""), name)
     return None
 
@@ -191,26 +200,25 @@ def _superior(table: _Table, column: NamedColumn, name: _KeyName) -> Candidate |
 def _own_key_stems(table: _Table) -> set[str]:
     """What its key calls it, where that is not its name: `custkey` in `customer`."""
     stems = set()
-    last_word = "".join(_words(table.name.name)[-1:])
-    for position, (column, name) in enumerate(table.keys):
-        word = "".join(name.stem)
-        is_first = position == 0 and table.primary is None
-        # Only a part of one word is an abbreviation: `order` is none of `order_lines`.
-        is_short = len(word) > 2 and last_word.startswith(word) and table.stem.startswith(word)
-        if (
-            word
-            and not table.is_called(word)
-            and (column == table.primary or (is_first and is_short))
-        ):
-            stems.add(word)
+    for column, name in table.keys if table.primary else table.keys[:1]:
+        is_key = column == table.primary if table.primary else _abbreviates(name.word, table)
+        if is_key and name.word and not table.is_called(name.word):
+            stems.add(name.word)
     return stems
+
+
+def _abbreviates(word: str, table: _Table) -> bool:
+    """Only a part of one word does: `order` is no abbreviation of `order_lines`."""
+    is_start = len(word) > 2 and table.stem.startswith(word)
+    return is_start and _words(table.name.name)[-1].startswith(word)
 
 
 def _parse_table(table: NamedTable, naming: Naming) -> _Table:
     # dbt's `stg_shop__customers` names the source system before the two underscores.
     head, _, rest = table.name.name.rpartition("__")
-    layer, words = _words(head), _words(rest)
-    if not layer or layer[0] not in naming.prefixes:
+    if head and (layer := _words(head)) and layer[0] in naming.prefixes:
+        words = _words(rest)
+    else:
         layer, words = (), _words(table.name.name)
     while words[1:] and words[0] in naming.prefixes:
         layer, words = (*layer, words[0]), words[1:]
@@ -223,8 +231,15 @@ def _parse_table(table: NamedTable, naming: Naming) -> _Table:
         if column.family in KEY_TYPES
         and (name := _key_name(column.name[skipped:], naming.suffixes))
     ]
-    primary = next((c for c in table.columns if [c.name] == list(table.primary_key)), None)
-    return _Table(table.name, table.is_view, layer, "".join(words), keys, primary)
+    sole = table.primary_key[0] if len(table.primary_key) == 1 else None
+    primary = next((c for c in table.columns if c.name == sole), None) if sole else None
+    places = _places(table.name.database, table.name.schema)
+    return _Table(table.name, table.is_view, layer, "".join(words), keys, primary, places)
+
+
+@lru_cache(maxsize=1000)
+def _places(database: str, schema: str) -> tuple[Words, ...]:
+    return (database, schema), (database,), ()
 
 
 def _shared_prefix(columns: Sequence[NamedColumn]) -> int:
@@ -240,16 +255,22 @@ def _key_name(name: str, suffixes: Words) -> _KeyName | None:
     if not words:
         return None
     if words[-1] in suffixes:
-        return _KeyName(words[:-1], words[-1])
+        return _read_stem(words[:-1], words[-1])
     if words[0] == "id" and "id" in suffixes:
-        return _KeyName(words[1:], "id")
+        return _read_stem(words[1:], "id")
     if "".join(words) in _SUPERIORS:
-        return _KeyName(words, "id")
+        return _read_stem(words, "id")
     # A warehouse that folds case makes CUSTOMERID of customerId.
     for suffix in suffixes:
         if words[-1].endswith(suffix) and len(words[-1]) > len(suffix) + 2:
-            return _KeyName((*words[:-1], words[-1].removesuffix(suffix)), suffix)
+            return _read_stem((*words[:-1], words[-1].removesuffix(suffix)), suffix)
     return None
+
+
+def _read_stem(stem: Words, suffix: str) -> _KeyName:
+    starts = range(max(0, len(stem) - _MOST_WORDS), len(stem))
+    splits = tuple((stem[:start], "".join(stem[start:])) for start in starts)
+    return _KeyName(stem, suffix, "".join(stem), splits)
 
 
 def _words(name: str) -> Words:

@@ -1,10 +1,10 @@
 """Parse each shape once, and resolve it once for each context in which it means something else."""
 
-import gc
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import ExitStack
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import chain
@@ -12,6 +12,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from cachetools import LRUCache
 
+from airflow_provider_nilus.model.garbage import rare_collections
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.workspaces import workspace_of
 from airflow_provider_nilus.sql.effects import Effect, effect_of, failure
@@ -29,7 +30,6 @@ PARSE_SECONDS = 5.0  # of processor time, for one statement
 _PLANNED_CHARACTERS = 1_000_000
 _RESOLVED_COLUMNS = 150_000
 _KNOWN_TABLES = 4096
-_GC_THRESHOLD = 50_000
 # Workers get a few shapes at a time, and work some batches ahead of the caller.
 _BATCH_ROWS, _BATCH_SHAPES, _BATCH_CHARACTERS = 500, 32, 500_000
 
@@ -86,14 +86,12 @@ class Tracer:
         self.inventory: Find = lru_cache(_KNOWN_TABLES)(self._in_inventory)
 
     def __enter__(self) -> Self:
-        # The caches hold many small values and no cycles; at its usual pace the collector would
-        # spend a third of the run going through them.
-        self._gc_threshold = gc.get_threshold()
-        gc.set_threshold(_GC_THRESHOLD)
+        self._entered = ExitStack()
+        self._entered.enter_context(rare_collections())
         return self
 
     def __exit__(self, *error: object) -> None:
-        gc.set_threshold(*self._gc_threshold)
+        self._entered.close()
         self._pool.close()
 
     def _in_inventory(self, name: TableName) -> KnownTable | None:
