@@ -1,7 +1,7 @@
 """The inventory, as the stages after `metadata` and the export read it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -42,6 +42,11 @@ _TABLES = sa.select(
     *entities.c["id", "database", "schema", "name", "kind", "row_count", "size_bytes"],
     *entities.c["data_version", "columns_digest", "tags", "dropped_at"],
 ).where(entities.c.level == Level.TABLE.value)
+_COLUMN_TYPES = (
+    sa.select(*columns.c["table_id", "name", "type"])
+    .where(columns.c.table_id.in_(sa.bindparam("ids")), columns.c.dropped_at.is_(None))
+    .order_by(columns.c.table_id, columns.c.position)
+)
 
 
 def known_table(row: Record) -> KnownTable:
@@ -104,6 +109,14 @@ def columns_of(connection: sa.Connection, table_ids: Iterable[int]) -> dict[int,
         nested = tuple(NestedField(tuple(path), *about) for path, *about in fields or ())
         column = Column(name, type_, TypeFamily(family), nullable, default, comment, nested, *rest)
         found[table_id].append(KnownColumn(key, column))
+    return found
+
+
+def column_types(connection: sa.Connection, table_ids: Sequence[int]) -> dict[int, dict[str, str]]:
+    """A few tables' live columns, in order, at a fraction of the cost of `columns_of`."""
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for table_id, name, type_ in connection.execute(_COLUMN_TYPES, {"ids": table_ids}).all():
+        found[table_id][name] = type_
     return found
 
 

@@ -35,16 +35,16 @@ _NODE = rf"""\bnode_id{_IS}["']?(({_DBT_KINDS})[.][^"' ,;*]+)"""
 _MODEL_NAME = rf"@@dbt_model_name{_IS}{_VALUE}"
 
 _LEADING, _CLOSING = re.compile(LEADING_COMMENTS), re.compile(CLOSING_COMMENT)
-# Each pattern, with the group that holds its value.
+# Each pattern, the group that holds its value, and a part of its key, which is far quicker to miss.
 _FIELDS = [
-    (re.compile(pattern, re.ASCII), group)
-    for pattern, group in [
-        (_DAG, 3),
-        (_TASK, 3),
-        (_RUN, 3),
-        (_JOB, 6),
-        (_NODE, 2),
-        (_MODEL_NAME, 2),
+    (re.compile(pattern, re.ASCII), group, sign)
+    for pattern, group, sign in [
+        (_DAG, 3, "dag_id"),
+        (_TASK, 3, "task_id"),
+        (_RUN, 3, "run_id"),
+        (_JOB, 6, "parent"),
+        (_NODE, 2, "node_id"),
+        (_MODEL_NAME, 2, "@@dbt"),
     ]
 ]
 
@@ -103,9 +103,10 @@ def author_of(text: str, tag: str | None = None) -> Author | None:
 @lru_cache(maxsize=256)
 def author_in(labels: str) -> Author | None:
     """`labels` is a statement's tag, then its outer comments. Only known keys are read."""
+    lowered = labels.lower()
     dag_id, task_id, run_id, job, node, model_name = (
-        _plain(found[group]) if (found := pattern.search(labels)) else ""
-        for pattern, group in _FIELDS
+        _plain(found[group]) if sign in lowered and (found := pattern.search(labels)) else ""
+        for pattern, group, sign in _FIELDS
     )
     if not dag_id:
         dag_id, _, task_id = job.partition(".")

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from airflow_provider_nilus.catalog.lookup import (
     KnownTable,
-    columns_of,
+    column_types,
     definitions_of,
     service_tables,
 )
 from airflow_provider_nilus.model.batches import batches
 from airflow_provider_nilus.model.edges import is_location
-from airflow_provider_nilus.model.inventory import Column, TableKind, TableName
+from airflow_provider_nilus.model.inventory import TableKind, TableName
 from airflow_provider_nilus.model.workspaces import as_written, workspace_of
 from airflow_provider_nilus.sql import results
 from airflow_provider_nilus.stages.context import StageContext
@@ -21,10 +22,8 @@ from airflow_provider_nilus.stages.context import StageContext
 VIEW_KINDS = frozenset({TableKind.VIEW, TableKind.MATERIALIZED_VIEW, TableKind.DYNAMIC_TABLE})
 _UNLISTED_KINDS = frozenset({TableKind.UNKNOWN, TableKind.LOCATION})
 _DEFINITIONS_AT_ONCE = 500
-
-
-def _is_map(column: Column) -> bool:
-    return column.type.lower().startswith("map<")
+# A transaction costs as much as the columns of so many tables, and neighbours are often asked next.
+_NEIGHBOURS = 16
 
 
 class Inventory:
@@ -32,6 +31,7 @@ class Inventory:
 
     def __init__(self, context: StageContext) -> None:
         self._catalog = context.catalog
+        self._columns_near = lru_cache(maxsize=16)(self._read_neighbours)
         self._whole_scope = replace(context.scope, only_tables=None)
         self.in_scope = {table.name: table for table in context.tables_in_scope()}
         with self._catalog.read() as connection:
@@ -55,16 +55,16 @@ class Inventory:
         return self._live.get(results.lowered(name), [])
 
     def lookup(self, name: TableName) -> list[results.KnownTable]:
-        if not (tables := self.named(name)):
-            return []
+        return [self._with_columns(table) for table in self.named(name)]
+
+    def _with_columns(self, table: KnownTable) -> results.KnownTable:
+        types = self._columns_near(table.id - table.id % _NEIGHBOURS).get(table.id, {})
+        maps = tuple(name for name, type_ in types.items() if type_.lower().startswith("map<"))
+        return results.KnownTable(table.name, tuple(types) or None, maps)
+
+    def _read_neighbours(self, first_id: int) -> dict[int, dict[str, str]]:
         with self._catalog.read() as connection:
-            columns = columns_of(connection, [table.id for table in tables])
-        names = {key: tuple(known.column.name for known in of) for key, of in columns.items()}
-        maps = {
-            key: tuple(known.column.name for known in of if _is_map(known.column))
-            for key, of in columns.items()
-        }
-        return [results.KnownTable(t.name, names.get(t.id), maps.get(t.id, ())) for t in tables]
+            return column_types(connection, list(range(first_id, first_id + _NEIGHBOURS)))
 
     def would_list(self, name: TableName) -> bool:
         """Whether the pipeline's filters keep the name, whatever this run is narrowed to."""
