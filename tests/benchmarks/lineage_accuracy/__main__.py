@@ -63,4 +63,5 @@ def main():
             print(f"{side:<13}{name:<13}{figures}", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()
