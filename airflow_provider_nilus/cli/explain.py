@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from airflow_provider_nilus.cli.reading import aligned
 from airflow_provider_nilus.cli.run import PipelineFile, pipelines_in
 from airflow_provider_nilus.cli.validate import Target
 from airflow_provider_nilus.model.report import printable
@@ -23,8 +24,7 @@ def explain(
         reasons = list(exclusions(loaded, name))
         verdict = "is excluded from" if reasons else "is in the scope of"
         typer.echo(printable(f"{name} {verdict} {loaded.pipeline.name}"))
-        rows = [] if reasons else explained(loaded.discovery.settings_for(name))
-        widths = [max((len(row[column]) for row in rows), default=0) for column in (0, 1)]
-        lines = [f"{key:{widths[0]}}  {value:{widths[1]}}  {origin}" for key, value, origin in rows]
+        settings = [] if reasons else explained(loaded.discovery.settings_for(name))
+        lines = aligned([(each.name, each.value, each.origin) for each in settings])
         for line in reasons or lines:
             typer.echo(f"  {printable(line)}")

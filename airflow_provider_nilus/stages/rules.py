@@ -9,7 +9,7 @@ from airflow_provider_nilus.catalog.rules import (
     store_outcomes,
     stored_outcomes,
 )
-from airflow_provider_nilus.model.discovery import Discovery, Origin, explained
+from airflow_provider_nilus.model.discovery import Discovery, explained
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.stages.context import StageContext
 
@@ -51,7 +51,6 @@ class _Outcomes:
             return Outcome.of(str(exclusion))
         settings = self._rules.settings_for(table)
         if id(settings) not in self._known:
-            rows = (tuple(map(str, row)) for row in explained(settings))
-            own = tuple(row for row in rows if row[2] != str(Origin()))
+            own = tuple((s.name, s.value, s.origin) for s in explained(settings) if s.is_overridden)
             self._known[id(settings)] = Outcome.of(None, own)
         return self._known[id(settings)]

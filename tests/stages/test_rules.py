@@ -152,7 +152,12 @@ def test_a_table_shows_its_settings_and_keeps_its_profile_when_excluded(shop):
         shop.run(dag_id="test")
         [reverted] = client.get(f"api/v1/tables/{ids['b']}").json()["discovery"]
 
-    assert a["settings"][0] == {"name": "sample", "value": "25%", "origin": "rule 1 (line 7)"}
+    assert a["settings"][0] == {
+        "name": "sample",
+        "value": "25%",
+        "origin": "rule 1 (line 7)",
+        "is_overridden": True,
+    }
     assert a["settings"][1]["origin"] == "baseline"
     assert "rule 1 (line 7)" in pages["a"]
     assert "excludes" in b["excluded"]

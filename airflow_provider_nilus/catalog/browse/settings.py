@@ -8,18 +8,7 @@ from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.tables.inventory import sightings
 from airflow_provider_nilus.catalog.tables.rules import rule_outcomes, table_outcomes
 from airflow_provider_nilus.catalog.tables.runs import pipelines
-from airflow_provider_nilus.model.discovery import Discovery, Origin, explained
-
-
-@dataclass(frozen=True)
-class Setting:
-    name: str
-    value: str
-    origin: str  # the baseline, the project's baseline, or a rule with its line
-
-    @property
-    def is_overridden(self) -> bool:
-        return self.origin != str(Origin())
+from airflow_provider_nilus.model.discovery import Discovery, Setting, explained
 
 
 @dataclass(frozen=True)
@@ -49,5 +38,6 @@ def table_settings(view: View, table_id: int) -> list[PipelineSettings]:
 
 
 def _on_the_baseline(differences: list[list[str]]) -> list[Setting]:
-    rows = (*explained(Discovery().baseline_settings), *differences)
-    return list({row[0]: Setting(*map(str, row)) for row in rows}.values())
+    baseline = explained(Discovery().baseline_settings)
+    settings = (*baseline, *(Setting.of(*row) for row in differences))
+    return list({setting.name: setting for setting in settings}.values())

@@ -10,7 +10,7 @@ from airflow_provider_nilus.model.discovery.settings import (
     Sample,
     TableSettings,
 )
-from airflow_provider_nilus.model.discovery.wording import explained
+from airflow_provider_nilus.model.discovery.wording import Setting, explained
 
 __all__ = [
     "Discovery",
@@ -23,6 +23,7 @@ __all__ = [
     "PluginChange",
     "Rule",
     "Sample",
+    "Setting",
     "TableSettings",
     "explained",
 ]

@@ -1,18 +1,32 @@
 """Settings and rules as plain text."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from airflow_provider_nilus.model.discovery.rules import Filter, Override, Rule
-from airflow_provider_nilus.model.discovery.settings import Sample, TableSettings
+from airflow_provider_nilus.model.discovery.settings import Origin, Sample, TableSettings
 
 _FILTERS = {Filter.EXCLUDE_THIS: "never", Filter.EXCLUDE_OTHERS: "only", Filter.NONE: "for"}
 
 
-def explained(settings: TableSettings) -> list[tuple[str, str, str]]:
-    """Each setting, its value and its origin. Of parameters, only those that the project sets."""
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: str
+    origin: str  # the baseline, the project's baseline, or a rule with its line
+    is_overridden: bool
+
+    @classmethod
+    def of(cls, name: str, value: str, origin: str) -> Self:
+        return cls(name, value, origin, origin != str(Origin()))
+
+
+def explained(settings: TableSettings) -> list[Setting]:
+    """Every setting. Of parameters, only those that the project sets."""
     return [
-        (label, as_text(value), str(settings.origin(key))) for label, key, value in _rows(settings)
+        Setting.of(str(label), as_text(value), str(settings.origin(key)))
+        for label, key, value in _rows(settings)
     ]
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from airflow_provider_nilus.model.discovery import Origin, explained
+from airflow_provider_nilus.model.discovery import Setting, explained
 from airflow_provider_nilus.model.errors import NotFoundError, RefusedError, SettingsError
 from airflow_provider_nilus.resource import LoadedPipeline, load_text
 from airflow_provider_nilus.services.deploy.files import PipelineFiles
@@ -12,19 +12,11 @@ from airflow_provider_nilus.services.rules.drafts import ProjectText
 
 
 @dataclass(frozen=True)
-class TriedSetting:
-    name: str
-    value: str
-    origin: str
-    is_overridden: bool
-
-
-@dataclass(frozen=True)
 class TriedTable:
     table: str
     has_pipeline: bool  # False: its file was not read, so its own filters are not counted
     exclusions: list[str]
-    settings: list[TriedSetting]  # none if it is excluded
+    settings: list[Setting]  # none if it is excluded
 
 
 def try_table(source: ProjectText, files: PipelineFiles, pipeline: str, table: str) -> TriedTable:
@@ -38,8 +30,7 @@ def try_table(source: ProjectText, files: PipelineFiles, pipeline: str, table: s
         raise RefusedError(str(error)) from None
     by_rules = filter(None, [discovery.why_excluded(*name)])
     reasons = list(map(str, exclusions(loaded, name) if loaded else by_rules))
-    rows = [] if reasons else explained(discovery.settings_for(name))
-    settings = [TriedSetting(*row, row[2] != str(Origin())) for row in rows]
+    settings = [] if reasons else explained(discovery.settings_for(name))
     return TriedTable(str(name), loaded is not None, reasons, settings)
 
 
