@@ -3,7 +3,7 @@
 import operator
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -83,6 +83,15 @@ class Catalog:
         begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         with self._transaction(begin) as connection:
             yield connection
+
+    def state_of(self, connection: sa.Connection) -> Hashable:
+        """Two transactions of `read` with equal states see the same rows."""
+        if not self.is_sqlite:
+            return self.engine, connection.scalar(sa.text("SELECT txid_current_snapshot()::text"))
+        # Both counters are one connection's own: of others' commits, and of its own changes.
+        counters = "SELECT data_version, total_changes() FROM pragma_data_version"
+        identity = connection.info.setdefault("identity", object())
+        return identity, *connection.exec_driver_sql(counters).one()
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -182,6 +191,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(
         url.set(drivername="sqlite"),
         hide_parameters=True,
+        pool_use_lifo=True,  # the last connection has the warm cache, and the same `state_of`
         connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
     )
     sa.event.listen(engine, "connect", _prepare_sqlite)

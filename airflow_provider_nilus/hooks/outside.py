@@ -14,7 +14,7 @@ from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal, cast
 
 from airflow_provider_nilus.model.errors import PassingError, SettingsError
 
@@ -40,15 +40,15 @@ class _Child:
 
     def _ask(self, question: tuple[str, ...]) -> dict[str, Any]:
         process = self._process = self._process or self._start()
-        process.stdin.write(f"{json.dumps(question)}\n".encode())  # type: ignore[union-attr]
-        if not select.select([process.stdout], [], [], _TIMEOUT_SECONDS)[0]:
+        questions, replies = cast("IO[bytes]", process.stdin), cast("IO[bytes]", process.stdout)
+        questions.write(f"{json.dumps(question)}\n".encode())
+        if not select.select([replies], [], [], _TIMEOUT_SECONDS)[0]:
             self.close()
             raise PassingError(
                 f"Airflow's database or secrets backend did not answer in {_TIMEOUT_SECONDS} "
                 "seconds"
             )
-        line = process.stdout.readline()  # type: ignore[union-attr]
-        reply: dict[str, Any] = json.loads(line or '{"error": "no answer"}')
+        reply: dict[str, Any] = json.loads(replies.readline() or '{"error": "no answer"}')
         if "error" in reply:
             self.close()  # it may have died, or be left with half of Airflow imported
         return reply

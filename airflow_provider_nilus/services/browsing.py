@@ -31,7 +31,7 @@ class Browsing:
     def view(self, viewer: Viewer) -> Iterator[View]:
         with self.catalog.read() as connection:
             stored_revision(self.catalog, connection)  # a later release may have migrated it since
-            yield View(connection, viewer)
+            yield View(connection, viewer, self.catalog.state_of(connection))
 
     def close(self) -> None:
         self._stack.close()

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import cache
 
 import sqlalchemy as sa
 
@@ -16,7 +17,7 @@ from airflow_provider_nilus.catalog.browse.tables import (
     table_ref,
 )
 from airflow_provider_nilus.catalog.browse.view import View
-from airflow_provider_nilus.catalog.bulk import Record
+from airflow_provider_nilus.catalog.bulk import Query, Record
 from airflow_provider_nilus.catalog.lineage_writes import LAPSE_DAYS, LAPSE_INTERVALS
 from airflow_provider_nilus.catalog.tables.inventory import Change, Level, columns, entities
 from airflow_provider_nilus.catalog.tables.lineage import edge_statements, edge_targets, edges
@@ -127,10 +128,25 @@ def _still_reads(view: View, rows: list[Record], column: str, kind: str) -> bool
 
 def _readers(view: View, change: Record, column: str = "") -> list[list[Record]]:
     """For each live table that was being fed, its edges from the table and from the column."""
+    query = _edges_with_text().where(
+        edges.c.source_id == change.id,
+        edges.c.source_column.in_(["", column]),
+        view.sees(entities.c.id),
+    )
+    found = defaultdict(list)
+    for row in view.connection.execute(query):
+        lifetime = timedelta(max(LAPSE_DAYS, LAPSE_INTERVALS * row.interval_days))
+        if row.origin == Origin.VIEW or row.last_seen >= change.noticed_at - lifetime:
+            found[row.id].append(row)
+    return list(found.values())
+
+
+@cache  # building it takes longer than running it
+def _edges_with_text() -> Query:
     text = sa.case(
         (edges.c.origin == Origin.VIEW.value, entities.c.definition), else_=edge_statements.c.text
     )
-    query = (
+    return (
         sa.select(
             *ref_fields(),
             *edges.c["source_id", "source_column", "origin", "role", "last_seen", "interval_days"],
@@ -148,20 +164,8 @@ def _readers(view: View, change: Record, column: str = "") -> list[list[Record]]
             (edge_statements.c.target_id == entities.c.id)
             & (edge_statements.c.shape == edges.c.shape),
         )
-        .where(
-            edges.c.source_id == change.id,
-            edges.c.source_column.in_(["", column]),
-            edges.c.state == EdgeState.LIVE.value,
-            entities.c.dropped_at.is_(None),
-            view.sees(entities.c.id),
-        )
+        .where(edges.c.state == EdgeState.LIVE.value, entities.c.dropped_at.is_(None))
     )
-    found = defaultdict(list)
-    for row in view.connection.execute(query):
-        lifetime = timedelta(max(LAPSE_DAYS, LAPSE_INTERVALS * row.interval_days))
-        if row.origin == Origin.VIEW or row.last_seen >= change.noticed_at - lifetime:
-            found[row.id].append(row)
-    return list(found.values())
 
 
 def _names(text: str | None, name: str) -> bool:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.broken import broken_readers
 from airflow_provider_nilus.catalog.browse.lineage_evidence import names_hidden_table
+from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
@@ -29,6 +30,7 @@ class NoticedChange:
     may_have_broken: list[TableRef]  # those that a new type may not suit
 
 
+@remembered(8)
 def list_changes(
     view: View,
     paging: Paging,

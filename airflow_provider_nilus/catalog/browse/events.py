@@ -1,10 +1,11 @@
 """What each pipeline has announced as Asset events, and what it still owes."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.tables import TableRef, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Record
@@ -14,6 +15,9 @@ from airflow_provider_nilus.catalog.tables.inventory import Level
 from airflow_provider_nilus.catalog.tables.runs import pipelines
 from airflow_provider_nilus.model.events import Delivery, Topic, asset_name
 from airflow_provider_nilus.model.paging import Page, Paging
+
+# Without a range to look up, SQLite passes over the index on time, and sorts the whole log.
+_ALL_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Announcement:
     emitted_at: datetime | None
 
 
+@remembered(8)
 def list_announcements(
     view: View,
     paging: Paging,
@@ -49,19 +54,28 @@ def list_announcements(
     state: Delivery | None = None,
 ) -> Page[Announcement]:
     """The newest first. A pipeline announces only what it has seen, so its readers see all that."""
-    notices = _notices(topic, state)
-    query = (
-        sa.select(notices, pipelines.c.name.label("pipeline"))
-        .add_columns(*events.c["key", "dag_id", "task_id", "run_id", "emitted_at"])
-        .join_from(notices, pipelines, pipelines.c.id == notices.c.pipeline_id)
-        .outerjoin(events, events.c.id == notices.c.event_id)
-        .where(view.sees_pipeline(pipelines.c.id))
-        .order_by(notices.c.noticed_at.desc(), *notices.c["topic", "change_id", "pipeline_id"])
-    )
-    wanted = (pipelines.c.name, pipeline), (notices.c.id, table_id)
-    query = query.where(*(field == value for field, value in wanted if value is not None))
-    if state in (Delivery.EMITTED, Delivery.UNCONFIRMED):
-        query = query.where(events.c.emitted_at.is_(None) == (state is Delivery.UNCONFIRMED))
+
+    def newest(notices: sa.Subquery) -> sa.Subquery:
+        """Each kind is cut before they are merged, so that the log's index can end the search."""
+        query = (
+            sa.select(notices, pipelines.c.name.label("pipeline"))
+            .add_columns(*events.c["key", "dag_id", "task_id", "run_id", "emitted_at"])
+            .join_from(notices, pipelines, pipelines.c.id == notices.c.pipeline_id)
+            .outerjoin(events, events.c.id == notices.c.event_id)
+            .where(view.sees_pipeline(pipelines.c.id))
+            .order_by(notices.c.noticed_at.desc(), *notices.c["change_id", "pipeline_id"])
+        )
+        wanted = (pipelines.c.name, pipeline), (notices.c.id, table_id)
+        query = query.where(*(field == value for field, value in wanted if value is not None))
+        if table_id is None:
+            query = query.where(notices.c.noticed_at.between(*_ALL_TIME))
+        if state in (Delivery.EMITTED, Delivery.UNCONFIRMED):
+            query = query.where(events.c.emitted_at.is_(None) == (state is Delivery.UNCONFIRMED))
+        return query.limit(paging.offset + paging.rows_to_fetch).subquery()
+
+    merged = sa.union_all(*(sa.select(newest(each)) for each in _notices(topic, state))).subquery()
+    order = merged.c.noticed_at.desc(), *merged.c["topic", "change_id", "pipeline_id"]
+    query = sa.select(merged).order_by(*order)
     return paging.page([_announcement(view, row) for row in view.rows(query, paging)])
 
 
@@ -71,12 +85,12 @@ def announcing_pipelines(view: View) -> list[str]:
     return sorted(set(view.connection.scalars(query)))
 
 
-def _notices(topic: Topic | None, state: Delivery | None) -> sa.Subquery:
+def _notices(topic: Topic | None, state: Delivery | None) -> list[sa.Subquery]:
     kinds = [owed_notices] if state is Delivery.OWED else [carried_notices]
     if state is None:
         kinds.append(owed_notices)
     topics = [topic] if topic else list(Topic)
-    return sa.union_all(*(sa.select(kind(each)) for kind in kinds for each in topics)).subquery()
+    return [kind(each) for kind in kinds for each in topics]
 
 
 def _announcement(view: View, row: Record) -> Announcement:

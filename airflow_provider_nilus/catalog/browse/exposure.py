@@ -8,6 +8,7 @@ from airflow_provider_nilus.catalog.browse.exposure_flows import Flow, exits_of,
 from airflow_provider_nilus.catalog.browse.exposure_places import Place, places_of
 from airflow_provider_nilus.catalog.browse.exposure_readers import Reader, Saw, readers_of
 from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
+from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.labels import known_labels, require_labels
 from airflow_provider_nilus.model.periods import last_days
@@ -40,19 +41,23 @@ class LabelExposure:
     readers: list[Reader]
 
 
+@remembered(16)
 def list_exposure(view: View, service_id: int | None, days: int) -> list[Exposure]:
     """The most sensitive first, then the most widespread."""
     places = places_of(view, None, service_id)
-    readers = readers_of(view, places, last_days(days).first_day)
-    return _summaries(view, places, readers, days)
+    audited = view.auditable({place.table.id for place in places})
+    readers = readers_of(view, places, audited, last_days(days).first_day)
+    return _summaries(view, places, audited, readers, days)
 
 
+@remembered(2)
 def label_exposure(view: View, label: str, service_id: int | None, days: int) -> LabelExposure:
     require_labels(view.connection, [label])
     places = places_of(view, label, service_id)
-    readers = readers_of(view, places, last_days(days).first_day)
+    audited = view.auditable({place.table.id for place in places})
+    readers = readers_of(view, places, audited, last_days(days).first_day)
     return LabelExposure(
-        next(iter(_summaries(view, places, readers, days)), None),
+        next(iter(_summaries(view, places, audited, readers, days)), None),
         [place for place in places if not place.is_inherited],
         flows_of(view, places),
         readers.get(label, []),
@@ -60,10 +65,14 @@ def label_exposure(view: View, label: str, service_id: int | None, days: int) ->
 
 
 def _summaries(
-    view: View, places: Sequence[Place], readers: Mapping[str, Sequence[Reader]], days: int
+    view: View,
+    places: Sequence[Place],
+    audited: set[int],
+    readers: Mapping[str, Sequence[Reader]],
+    days: int,
 ) -> list[Exposure]:
     table_ids = {place.table.id for place in places}
-    observed, audited = observed_days(view, table_ids, last_days(days)), view.auditable(table_ids)
+    observed = observed_days(view, table_ids, last_days(days))
     by_label: dict[str, list[Place]] = defaultdict(list)
     for place in places:
         by_label[place.label].append(place)

@@ -45,22 +45,25 @@ class Reader:
         return self.user or task_name(self.dag_id, self.task_id, self.model)
 
 
-def readers_of(view: View, places: Sequence[Place], since: date) -> dict[str, list[Reader]]:
-    """The worst first, then the latest. Users are left out for who may not audit the table."""
+def readers_of(
+    view: View, places: Sequence[Place], audited: set[int], since: date
+) -> dict[str, list[Reader]]:
+    """The worst first, then the latest. Users are named only for the tables in `audited`."""
     tables = {place.table.id: place.table for place in places}
-    held: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for place in places:
-        held[place.table.id][place.label].add(place.column)
-    audited = view.auditable(tables)
     read = column_readers.c
     key = read["table_id", "user_name", "dag_id", "task_id", "model", "column_names", "is_complete"]
     query = sa.select(*key, sa.func.count(), sa.func.max(read.last_used_at)).group_by(*key)
     is_no_task = (read.dag_id == "") & (read.task_id == "") & (read.model == "")
     query = query.where(read.day >= since, is_no_task | sees_dag(view, read.dag_id))
     sets: dict[tuple[int, str, str, str, str], list[Record]] = defaultdict(list)
-    for row in select_in(view.connection, query, read.table_id, tables):
+    for row in select_in(view.connection, query, read.table_id, sorted(tables)):
         if row[0] in audited or not row[1]:
             sets[row[0], row[1], row[2], row[3], row[4]].append(row)
+    was_read = {table_id for table_id, *_ in sets}
+    held: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for place in places:
+        if place.table.id in was_read:
+            held[place.table.id][place.label].add(place.column)
     readers: dict[str, list[Reader]] = defaultdict(list)
     for (table_id, user, dag_id, task_id, model), rows in sets.items():
         for label, columns in held[table_id].items():

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.browse.lineage import column_names, is_scanned
 from airflow_provider_nilus.catalog.browse.lineage_walk import End, may_show
 from airflow_provider_nilus.catalog.browse.observed import Observed, observed_days
+from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.tables import (
     TableRef,
     full_name_field,
@@ -94,6 +95,7 @@ class Reached:
     whole: Bearing | None = None
 
 
+@remembered(4)
 def impact_of(view: View, table: TableRef, column: str, days: int) -> Impact:
     """Of the whole table, if `column` is empty. Use counts from the first of `days` until now."""
     window = ended_days(days)
@@ -152,7 +154,7 @@ def downstream(view: View, starts: Mapping[int, Reached]) -> tuple[dict[int, Rea
         for batch in batches(sorted(frontier - known.keys())):
             known |= {key: [] for key in batch}
             some = query.where(edges.c.source_id.in_(batch)).limit(max(room, 0) + 1)
-            for row in view.connection.execute(some):
+            for row in view.connection.execute(some).all():
                 known[row[0]].append(row)
                 room -= 1
         if room < 0:

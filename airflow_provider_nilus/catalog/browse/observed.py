@@ -104,11 +104,16 @@ def _spans(view: View, table_ids: Collection[int], window: Window) -> dict[int, 
     query = sa.select(
         entities.c.service_id, *watches.c["pipeline_id", "settings", "table_id", "first_day"]
     ).join_from(watches, entities)
-    spans = defaultdict(list)
+
+    @cache  # most tables have the same spans, and so share one tuple
+    def extended(spans: _Spans, service: int, pipeline: int, settings: str, since: date) -> _Spans:
+        return *spans, ((service, pipeline, settings), since)
+
+    found: dict[int, _Spans] = dict.fromkeys(table_ids, ())
     for service_id, pipeline_id, settings, key, first_day in rows(query, watches.c.table_id):
         since = max(first_day, named_since.get(key, window.first_day))
-        spans[key].append(((service_id, pipeline_id, settings), since))
-    return {key: tuple(spans.get(key, ())) for key in table_ids}
+        found[key] = extended(found[key], service_id, pipeline_id, settings, since)
+    return found
 
 
 def observed_in_source(view: View, service_id: int, window: Window) -> Observed:

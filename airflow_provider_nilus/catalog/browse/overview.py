@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.runs import Run, runs_by_id
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
@@ -85,9 +86,7 @@ def list_sources(
 
     An administrator sees emptied ones too, so as to purge them.
     """
-    key = entities.c["service_id", "level"]
-    query = sa.select(*key, sa.func.count()).where(_listed(view, dag_id)).group_by(*key)
-    counts = Counter({(row[0], row[1]): row[2] for row in view.connection.execute(query)})
+    counts = _counts(view, dag_id)
     known = {service_id for service_id, _ in counts} | {state.service_id for state in states}
     sources = []
     for row in view.connection.execute(sa.select(services).order_by(services.c.name, "id")):
@@ -110,6 +109,13 @@ def list_sources(
     return sources
 
 
+@remembered(32)
+def _counts(view: View, dag_id: str | None) -> Counter[tuple[int, str]]:
+    key = entities.c["service_id", "level"]
+    query = sa.select(*key, sa.func.count()).where(_listed(view, dag_id)).group_by(*key)
+    return Counter({(row[0], row[1]): row[2] for row in view.connection.execute(query)})
+
+
 def source_names(view: View) -> list[tuple[int, str]]:
     """Those that the viewer's pipelines have reached. Asking their entities would scan them all."""
     ours = view.sees_pipeline(stage_runs.c.pipeline_id)
@@ -118,6 +124,7 @@ def source_names(view: View) -> list[tuple[int, str]]:
     return [(key, name) for key, name in view.connection.execute(query)]
 
 
+@remembered(32)
 def most_used(view: View, paging: Paging, dag_id: str | None = None) -> Page[UsedTable]:
     usage = table_usage.c
     first_day = last_days(USUAL_DAYS).first_day

@@ -138,7 +138,15 @@ def count_tags(view: View, wanted: TagFilter) -> int:
 
 def _keys(view: View, wanted: TagFilter) -> Query:
     same = findings.c.column_id == verdicts.c.column_id, findings.c.label == verdicts.c.label
-    unreviewed = _within(view, wanted, findings).where(~sa.exists().where(*same)).distinct()
+    # Each tag's first finding stands for it. DISTINCT would have SQLite sort all before any page.
+    other = findings.alias()
+    is_repeat = sa.exists().where(
+        other.c.column_id == findings.c.column_id,
+        other.c.label == findings.c.label,
+        sa.tuple_(*other.c["origin", "path"]) < sa.tuple_(*findings.c["origin", "path"]),
+        other.c.origin == findings.c.origin if wanted.origin else sa.true(),
+    )
+    unreviewed = _within(view, wanted, findings).where(~sa.exists().where(*same), ~is_repeat)
     decided = _within(view, wanted, verdicts)
     if wanted.origin:
         of_origin = findings.c.origin == wanted.origin.value

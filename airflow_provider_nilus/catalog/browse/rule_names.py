@@ -46,8 +46,9 @@ def names_to_pick(view: View, picked: Picked, containing: str, within: Within) -
             query = query.where(_fits(entities.c.database, within.databases))
         if level is Level.TABLE:
             query = query.where(_fits(entities.c.schema, within.schemas))
-    query = query.where(name.icontains(containing, autoescape=True)).distinct()
-    return list(view.connection.scalars(query.order_by(name).limit(MOST_NAMES)))
+    if containing:
+        query = query.where(name.icontains(containing, autoescape=True))
+    return list(view.connection.scalars(query.distinct().order_by(name).limit(MOST_NAMES)))
 
 
 def _fits(column: sa.ColumnElement[str], names: list[str]) -> sa.ColumnElement[bool]:

@@ -1,8 +1,8 @@
 """The catalog as one person may see it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import sqlalchemy as sa
 
@@ -20,6 +20,7 @@ class View:
 
     connection: sa.Connection
     viewer: Viewer
+    state: Hashable = None  # `Catalog.state_of` the connection, if answers may be remembered
 
     def sees_pipeline(self, pipeline_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
         return (
@@ -70,12 +71,8 @@ class View:
         return [key for key, dag_id in rows if dag_id in (self.viewer.readable_dags or ())]
 
     def _allowed(self, entity_ids: Iterable[int], may: Callable[[str | None], bool]) -> set[int]:
-        dags = self._dags_of(entity_ids)
-        allowed = {dag for dag in {dag for _, dag in dags} if may(dag)}
-        return {key for key, dag in dags if dag in allowed}
-
-    def _dags_of(self, entity_ids: Iterable[int]) -> list[tuple[int, str | None]]:
         query = sa.select(sightings.c.entity_id, pipelines.c.dag_id).join_from(sightings, pipelines)
         query = query.where(self.sees_pipeline(pipelines.c.id))
         rows = select_in(self.connection, query, sightings.c.entity_id, entity_ids)
-        return [(row.entity_id, row.dag_id) for row in rows]
+        is_allowed = cache(may)
+        return {key for key, dag_id in rows if is_allowed(dag_id)}

@@ -1,15 +1,15 @@
 """What the pages, the API and the command say of waste."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.observed import Observed, observed_in_source
 from airflow_provider_nilus.catalog.browse.overview import source_names
+from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.tasks import TaskUse, tasks_of
 from airflow_provider_nilus.catalog.browse.view import View
@@ -21,6 +21,7 @@ from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.usage import table_usage
 from airflow_provider_nilus.model.paging import Page, Paging
 from airflow_provider_nilus.model.periods import ended_days
+from airflow_provider_nilus.model.queries import Window
 
 
 class Order(StrEnum):
@@ -68,6 +69,66 @@ class TableColumns:
     built_by: list[TaskUse]
 
 
+@dataclass(frozen=True)
+class _Assessed:
+    sources: list[Judged]
+    judged: dict[int, Judged]  # by table
+    ranked: dict[Verdict, list[int]]  # the largest first
+    seconds: dict[int, float]  # spent on building unused tables
+    summary: list[SourceWaste]
+
+
+@remembered(2)
+def _assess(view: View, service_id: int | None, window: Window) -> _Assessed:
+    found = _Assessed([], {}, {verdict: [] for verdict in Verdict}, {}, [])
+    sizes: dict[int, int | None] = {}
+    for source, name in source_names(view):
+        if service_id not in (None, source):
+            continue
+        judged = judge_tables(view, source, window)
+        unused = judged.sizes.keys() - judged.outcome.used - judged.outcome.doubts.keys()
+        builders = _builders(view, sorted(unused), window)
+        found.sources.append(judged)
+        found.judged.update(dict.fromkeys(judged.sizes, judged))
+        found.seconds.update((key, _seconds(tasks) or 0) for key, tasks in builders.items())
+        observed = observed_in_source(view, source, window)
+        found.summary.append(_summed(source, name, observed, judged, unused, builders))
+        sizes |= judged.sizes
+    for key in sorted(sorted(sizes), key=lambda key: -(sizes[key] or 0)):
+        found.ranked[found.judged[key].outcome.verdict(key)].append(key)
+    return found
+
+
+def _builders(view: View, keys: Iterable[int], window: Window) -> dict[int, list[TaskUse]]:
+    tasks = tasks_of(view, keys, window.first_day)
+    return {key: [task for task in of if task.writes] for key, of in tasks.items()}
+
+
+def _summed(
+    service_id: int,
+    name: str,
+    observed: Observed,
+    judged: Judged,
+    unused: set[int],
+    builders: Mapping[int, list[TaskUse]],
+) -> SourceWaste:
+    reasons = Counter(why for key, why in judged.outcome.doubts.items() if key in judged.sizes)
+    sizes = [size for key in unused if (size := judged.sizes[key]) is not None]
+    tasks = [task for of in builders.values() for task in of]
+    return SourceWaste(
+        service_id,
+        name,
+        observed,
+        len(judged.sizes) - len(unused) - reasons.total(),
+        reasons.total(),
+        dict(reasons.most_common()),
+        len(unused),
+        sum(sizes) if sizes else None,
+        len({(task.dag_id, task.task_id, "" if task.task_id else task.model) for task in tasks}),
+        _seconds(tasks),
+    )
+
+
 class Waste:
     """Over so many whole days before today. A read today counts as well.
 
@@ -81,31 +142,33 @@ class Waste:
         self._table_id = table_id
         self._view = view
         self._window = ended_days(days)
-        self._names = {key: name for key, name in source_names(view) if service_id in (None, key)}
-        self._sources = {key: judge_tables(view, key, self._window) for key in self._names}
+        self._assessed = _assess(view, service_id, self._window)
+        self._judged = self._assessed.judged
 
     def summary(self) -> list[SourceWaste]:
-        return [self._summed(key, judged) for key, judged in self._sources.items()]
+        return self._assessed.summary
 
     def unused(self, paging: Paging, order: Order = Order.SIZE) -> Page[IdleTable]:
-        keys = self._listed(self._having(Verdict.UNUSED))
+        keys = self._listed(Verdict.UNUSED)
         if order is Order.TIME:
-            keys.sort(key=lambda key: -(_seconds(self._unused_builders.get(key, ())) or 0))
+            keys.sort(key=lambda key: -self._assessed.seconds.get(key, 0))
         return self._idle(paging.cut(keys))
 
     def cannot_tell(self, paging: Paging, reason: Reason | None = None) -> Page[IdleTable]:
-        keys = self._having(Verdict.CANNOT_TELL)
-        wanted = (key for key in keys if reason in (None, self._judged[key].outcome.doubts[key]))
-        return self._idle(paging.cut(self._listed(wanted)))
+        keys = self._listed(Verdict.CANNOT_TELL)
+        if reason:
+            keys = [key for key in keys if self._judged[key].outcome.doubts[key] == reason]
+        return self._idle(paging.cut(keys))
 
     def columns(self, paging: Paging) -> Page[TableColumns]:
         """Of each used table, the largest first."""
-        page = paging.cut(self._listed(self._having(Verdict.USED)))
+        page = paging.cut(self._listed(Verdict.USED))
         verdicts: dict[int, dict[str, tuple[Verdict, Reason | None]]] = {}
-        for judged in self._sources.values():
+        for judged in self._assessed.sources:
             if ours := [key for key in page.items if key in judged.sizes]:
                 verdicts |= judge_columns(self._view, judged, ours, self._window)
-        described, builders = self._described(page.items), self._builders(page.items)
+        described = self._described(page.items)
+        builders = _builders(self._view, page.items, self._window)
 
         def row(key: int) -> TableColumns:
             judged, unsure = self._judged[key], defaultdict(list)
@@ -124,56 +187,13 @@ class Waste:
 
         return Page([row(key) for key in page.items], page.next_offset)
 
-    @cached_property
-    def _judged(self) -> dict[int, Judged]:
-        return {key: judged for judged in self._sources.values() for key in judged.sizes}
-
-    @cached_property
-    def _verdicts(self) -> dict[int, Verdict]:
-        return {key: judged.outcome.verdict(key) for key, judged in self._judged.items()}
-
-    @cached_property
-    def _unused_builders(self) -> dict[int, list[TaskUse]]:
-        return self._builders(self._having(Verdict.UNUSED))
-
-    def _having(self, verdict: Verdict) -> Collection[int]:
-        return [key for key, found in self._verdicts.items() if found is verdict]
-
-    def _listed(self, keys: Iterable[int]) -> list[int]:
-        wanted = (key for key in keys if self._table_id in (None, key))
-        return sorted(wanted, key=lambda key: (-(self._judged[key].sizes[key] or 0), key))
-
-    def _builders(self, keys: Iterable[int]) -> dict[int, list[TaskUse]]:
-        tasks = tasks_of(self._view, keys, self._window.first_day)
-        return {key: [task for task in of if task.writes] for key, of in tasks.items()}
+    def _listed(self, verdict: Verdict) -> list[int]:
+        return [key for key in self._assessed.ranked[verdict] if self._table_id in (None, key)]
 
     def _described(self, keys: Iterable[int]) -> dict[int, tuple[TableRef, int | None]]:
         query = sa.select(*ref_fields(), entities.c.row_count)
         rows = select_in(self._view.connection, query, entities.c.id, keys)
         return {row.id: (table_ref(row), row.row_count) for row in rows}
-
-    def _summed(self, service_id: int, judged: Judged) -> SourceWaste:
-        unused = [key for key in judged.sizes if self._verdicts[key] is Verdict.UNUSED]
-        reasons = Counter(why for key, why in judged.outcome.doubts.items() if key in judged.sizes)
-        sizes = [size for key in unused if (size := judged.sizes[key]) is not None]
-        builders = [task for key in unused for task in self._unused_builders.get(key, ())]
-        return SourceWaste(
-            service_id,
-            self._names[service_id],
-            observed_in_source(self._view, service_id, self._window),
-            len(judged.sizes) - len(unused) - reasons.total(),
-            reasons.total(),
-            dict(reasons.most_common()),
-            len(unused),
-            sum(sizes) if sizes else None,
-            len(
-                {
-                    (task.dag_id, task.task_id, "" if task.task_id else task.model)
-                    for task in builders
-                }
-            ),
-            _seconds(builders),
-        )
 
     def _idle(self, page: Page[int]) -> Page[IdleTable]:
         used = table_usage.c
@@ -181,14 +201,15 @@ class Waste:
         query = query.where(used.day >= self._window.first_day)
         rows = select_in(self._view.connection, query, used.table_id, page.items)
         writes = {key: int(count) for key, count in rows}
-        described, builders = self._described(page.items), self._builders(page.items)
+        described = self._described(page.items)
+        builders = _builders(self._view, page.items, self._window)
 
         def row(key: int) -> IdleTable:
             judged, (table, row_count) = self._judged[key], described[key]
             tasks = builders.get(key, [])
             return IdleTable(
                 table,
-                self._verdicts[key],
+                judged.outcome.verdict(key),
                 judged.outcome.doubts.get(key),
                 judged.observed[key],
                 row_count,
