@@ -1,5 +1,7 @@
 """The `nilus` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -60,11 +62,16 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def nilus(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """A data catalog that lives inside Apache Airflow."""
+    # Looking for cycles takes a quarter of a short command's time, and only stages make many.
+    if context.invoked_subcommand != "run":
+        context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(50_000)
 
 
 for command in (
