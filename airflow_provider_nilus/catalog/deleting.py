@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.bulk import Row
 from airflow_provider_nilus.catalog.database import Catalog
+from airflow_provider_nilus.catalog.search.index import unindex
 from airflow_provider_nilus.catalog.tables import whole_schema
 from airflow_provider_nilus.catalog.tables.inventory import entities
-from airflow_provider_nilus.catalog.tables.search import search_words
 from airflow_provider_nilus.model.batches import BATCH_ROWS
 
 Condition = sa.ColumnElement[bool]
@@ -77,8 +77,7 @@ def delete_entities(catalog: Catalog, condition: Condition) -> int:
         in_batch = entities.c.id.in_([key["id"] for key in keys])
         gone = entities.delete().where(in_batch, condition).returning(entities.c.id)
         ids = connection.scalars(gone).all()
-        # SQLite's full-text index can have no foreign key.
-        connection.execute(search_words.delete().where(search_words.c.rowid.in_(ids)))
+        unindex(connection, ids)
         return len(ids)
 
     return in_batches(catalog, entities, condition, remove)

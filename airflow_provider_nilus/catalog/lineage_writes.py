@@ -36,6 +36,11 @@ _KEY = tuple(edges.primary_key.columns.keys())
 
 _Row = dict[str, Any]
 
+# Of a row of `edge_statements`.
+IS_UNCITED = ~sa.exists().where(
+    edges.c.target_id == edge_statements.c.target_id, edges.c.shape == edge_statements.c.shape
+)
+
 
 def store_evidence(
     catalog: Catalog, origin: Origin, evidence: Mapping[TableName, Evidence]
@@ -162,10 +167,7 @@ def _replace_statements(
         {"target_id": key, "shape": shape, "text": text} for (key, shape), text in texts.items()
     ]
     upsert(connection, edge_statements, rows, ("target_id", "shape"))
-    in_use = sa.exists().where(
-        edges.c.target_id == edge_statements.c.target_id, edges.c.shape == edge_statements.c.shape
-    )
-    unused = edge_statements.delete().where(edge_statements.c.target_id.in_(target_ids), ~in_use)
+    unused = edge_statements.delete().where(edge_statements.c.target_id.in_(target_ids), IS_UNCITED)
     connection.execute(unused)
 
 

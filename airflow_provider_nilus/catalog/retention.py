@@ -15,6 +15,7 @@ from airflow_provider_nilus.catalog.deleting import (
     in_batches,
     with_key,
 )
+from airflow_provider_nilus.catalog.lineage_writes import IS_UNCITED
 from airflow_provider_nilus.catalog.tables.coverage import coverage
 from airflow_provider_nilus.catalog.tables.edits import edit_log
 from airflow_provider_nilus.catalog.tables.events import (
@@ -101,9 +102,6 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
     old_tasks = (task_usage.c.day < first_day) & ours(task_usage.c.table_id)
     old_texts = (shape_texts.c.service_id == service_id) & (shape_texts.c.last_day < first_day)
     lapsed = (edges.c.state == EdgeState.LAPSED.value) & (edges.c.last_seen < cutoff)
-    cited = sa.exists().where(
-        edges.c.target_id == edge_statements.c.target_id, edges.c.shape == edge_statements.c.shape
-    )
     edited = sa.exists().where(edit_log.c.column_id == columns.c.id)
     old_columns = (columns.c.dropped_at < cutoff) & ~edited & ours(columns.c.table_id)
     runs = stage_runs.c
@@ -143,7 +141,7 @@ def _prune(catalog: Catalog, days: int, today: date) -> dict[str, int]:
         "runs": delete_superseded_runs(catalog, old_runs),
     }
     delete_rows(catalog, feeds, (feeds.c.last_day < first_day) & ours(feeds.c.source_id))
-    uncited = ~cited & ours(edge_statements.c.target_id)
+    uncited = IS_UNCITED & ours(edge_statements.c.target_id)
     pruned["statement texts"] += delete_rows(catalog, edge_statements, uncited)
     with catalog.write() as connection:
         finished = retention.update().filter_by(service_id=service_id, days=days)

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from airflow_provider_nilus.catalog.bulk import Record, insert, select_in, upsert
 from airflow_provider_nilus.catalog.labels import note_labels
 from airflow_provider_nilus.catalog.profiles import erase_values
-from airflow_provider_nilus.catalog.search.index import reindex_columns
+from airflow_provider_nilus.catalog.search.index import reindex
 from airflow_provider_nilus.catalog.standing_tags import standing_tags
 from airflow_provider_nilus.catalog.tables.edits import edit_log
 from airflow_provider_nilus.catalog.tables.events import pii_arrivals
@@ -110,7 +110,7 @@ def _replace(
     after = {(row["column_id"], row["label"]) for row in rows}
     _note_arrivals(connection, after - before, at)
     insert(connection, findings, rows)
-    reindex_columns(connection, {key for key, _ in before ^ after})
+    reindex(connection, tables_holding(connection, {key for key, _ in before ^ after}))
     return _erase_tagged(connection, [key for key, listed in found.items() if listed])
 
 
@@ -147,7 +147,7 @@ def decide(connection: sa.Connection, given: Iterable[Verdict], actor: str, at: 
     upsert(connection, verdicts, standing, ("column_id", "label"))
     insert(connection, edit_log, logged)
     column_ids = {key for key, _ in changed}
-    reindex_columns(connection, column_ids)
+    reindex(connection, tables_holding(connection, column_ids))
     return _erase_tagged(connection, column_ids)
 
 

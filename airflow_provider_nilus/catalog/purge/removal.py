@@ -15,6 +15,7 @@ from airflow_provider_nilus.catalog.deleting import (
 )
 from airflow_provider_nilus.catalog.purge.extent import Extent
 from airflow_provider_nilus.catalog.retention import delete_superseded_runs
+from airflow_provider_nilus.catalog.search.index import unindex
 from airflow_provider_nilus.catalog.tables.coverage import coverage
 from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.lineage import edge_targets, edges
@@ -103,7 +104,7 @@ def _leave_names(catalog: Catalog, condition: sa.ColumnElement[bool]) -> None:
         ids = connection.scalars(update.values(**bare, kind=TableKind.UNKNOWN.value)).all()
         for reference in owned:
             connection.execute(reference.table.delete().where(reference.in_(ids)))
-        connection.execute(search_words.delete().where(search_words.c.rowid.in_(ids)))
+        unindex(connection, ids)
         return len(ids)
 
     in_batches(catalog, entities, condition, strip)

@@ -1,15 +1,15 @@
 """Keep the search index in step with the catalog."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
 import sqlalchemy as sa
 
-from airflow_provider_nilus.catalog.bulk import select_in, upsert
+from airflow_provider_nilus.catalog.bulk import upsert
 from airflow_provider_nilus.catalog.database import Catalog
 from airflow_provider_nilus.catalog.search.texts import searchables
 from airflow_provider_nilus.catalog.search.tokens import tokens_of
-from airflow_provider_nilus.catalog.tables.inventory import columns, entities
+from airflow_provider_nilus.catalog.tables.inventory import entities
 from airflow_provider_nilus.catalog.tables.search import search_ranks, search_words
 from airflow_provider_nilus.catalog.tables.usage import table_usage
 from airflow_provider_nilus.model.batches import batches
@@ -21,7 +21,7 @@ def reindex(connection: sa.Connection, entity_ids: Iterable[int]) -> None:
     """Call it in the transaction that changed, renamed or dropped them."""
     for batch in batches(sorted(set(entity_ids))):
         found = searchables(connection, batch)
-        connection.execute(search_words.delete().where(search_words.c.rowid.in_(batch)))
+        unindex(connection, batch)
         if found:
             words = [{"rowid": key, "words": tokens_of(each)} for key, each in found.items()]
             connection.execute(search_words.insert(), words)
@@ -29,9 +29,9 @@ def reindex(connection: sa.Connection, entity_ids: Iterable[int]) -> None:
         upsert(connection, search_ranks, ranks, ["entity_id"])
 
 
-def reindex_columns(connection: sa.Connection, column_ids: Iterable[int]) -> None:
-    rows = select_in(connection, sa.select(columns.c.table_id), columns.c.id, column_ids)
-    reindex(connection, [row.table_id for row in rows])
+def unindex(connection: sa.Connection, entity_ids: Collection[int]) -> None:
+    """SQLite's full-text index can have no foreign key, so whoever deletes entities calls this."""
+    connection.execute(search_words.delete().where(search_words.c.rowid.in_(entity_ids)))
 
 
 def rank_by_reads(catalog: Catalog, today: date) -> None:
