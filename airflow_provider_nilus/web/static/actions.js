@@ -29,6 +29,24 @@ export async function send(method, address, body) {
   return answer;
 }
 
+/** Runs work one at a time, and marks `part` of the page as busy until none is left. */
+export class Turns {
+  #part;
+  #waiting = 0;
+  done = Promise.resolve(); // once all that has been given so far has ended
+
+  constructor(part) {
+    this.#part = part;
+  }
+
+  take(work) {
+    this.#part.ariaBusy = ++this.#waiting > 0;
+    const result = this.done.then(work).finally(() => (this.#part.ariaBusy = --this.#waiting > 0));
+    this.done = result.catch(reportError);
+    return result;
+  }
+}
+
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.closest("input, textarea, select")) {
     event.preventDefault();

@@ -1,7 +1,7 @@
 // Keeps the server's view of a draft current. One request is out at a time, and an answer is
 // used only if the draft has not changed since it was asked for.
 
-import { send } from "./actions.js";
+import { send, Turns } from "./actions.js";
 
 const PAUSE = 200;
 
@@ -9,8 +9,7 @@ export class Sync {
   #draft;
   #address;
   #show;
-  #queue = Promise.resolve();
-  #waiting = 0;
+  #turns = new Turns(document.querySelector("#builder"));
   #timer;
   #shown;
   #choices = {};
@@ -45,19 +44,11 @@ export class Sync {
   }
 
   inTurn(step) {
-    this.#count(1);
-    const done = this.#queue.then(step).finally(() => this.#count(-1));
-    this.#queue = done.catch(reportError);
-    return done;
+    return this.#turns.take(step);
   }
 
   get #key() {
     return JSON.stringify(this.question);
-  }
-
-  #count(change) {
-    this.#waiting += change;
-    document.querySelector("#builder").ariaBusy = this.#waiting > 0;
   }
 
   async #ask(wanted, cause) {

@@ -1,6 +1,6 @@
 // The rules page. It holds the file's text; the server reads it, edits it and refuses.
 
-import { send } from "./actions.js";
+import { send, Turns } from "./actions.js";
 import { Draft, keptDrafts } from "./builder_draft.js";
 import { editAt, followDraft, markProblems } from "./builder_yaml.js";
 import { offerDeploy } from "./deploy.js";
@@ -23,7 +23,7 @@ let rule = Math.max(parseInt(address.get("rule")), 0) || null;
 let unsaved = null; // what the rule should apply to, until the server takes it
 let refused = null;
 let answeredText, typingPause;
-let [queue, waiting] = [Promise.resolve(), 0];
+const turns = new Turns(root); // each edit starts from the text that the last one gave
 
 // A click that ends a field's editing must land before the answer redraws what it aimed at.
 let released = Promise.resolve();
@@ -33,14 +33,6 @@ addEventListener("pointerdown", () => {
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
   });
 });
-
-/** One at a time, since each edit starts from the text that the last one gave. */
-function inTurn(work) {
-  root.ariaBusy = ++waiting > 0;
-  const done = queue.then(work).finally(() => (root.ariaBusy = --waiting > 0));
-  queue = done.catch(reportError);
-  return done;
-}
 
 /** Resolves to the reasons for a refusal, or to "". */
 async function ask(edit, appliesTo, said = "") {
@@ -66,14 +58,14 @@ async function ask(edit, appliesTo, said = "") {
 /** What was meant for one rule is dropped if another is chosen by the time its turn comes. */
 function onShownRule(work) {
   const meant = view.rule;
-  return inTurn(() => meant === rule && work());
+  return turns.take(() => meant === rule && work());
 }
 
 const edit = (change, said) => onShownRule(() => ask(change, unsaved, said));
 
 /** Leaves what was not taken behind. */
 const show = (number = rule, change = null) =>
-  inTurn(() => {
+  turns.take(() => {
     [rule, unsaved] = [number, null];
     return ask(change, null);
   });
@@ -126,8 +118,8 @@ function drawState() {
 }
 
 const actions = {
-  undo: () => inTurn(() => draft.undo()).then(() => show()),
-  redo: () => inTurn(() => draft.redo()).then(() => show()),
+  undo: () => turns.take(() => draft.undo()).then(() => show()),
+  redo: () => turns.take(() => draft.redo()).then(() => show()),
   discard() {
     draft.discard();
     location.reload();
@@ -135,9 +127,9 @@ const actions = {
   "revert-everything": () => show(null, { op: "revert_everything" }),
   "revert-overrides": () => edit({ op: "revert" }).then(() => part("chosen-name").focus()),
   "delete-rule": () => onShownRule(() => ask({ op: "delete_rule" }, (unsaved = null))).then(() => part("chosen-name").focus()),
-  "add-rule": () => queue.then(() => show(view.rules.length + 1)).then(() => part("forms").querySelector("input").focus()),
+  "add-rule": () => turns.done.then(() => show(view.rules.length + 1)).then(() => part("forms").querySelector("input").focus()),
   async offer() {
-    await queue;
+    await turns.done;
     const { path, text, version } = draft;
     offerDeploy({ path, text, version, onDeployed: (deployed) => draft.basedOn(deployed) });
   },
@@ -147,7 +139,7 @@ for (const [id, action] of Object.entries(actions)) part(id).addEventListener("c
 draft.addEventListener("change", () => {
   drawState();
   clearTimeout(typingPause);
-  typingPause = setTimeout(() => queue.then(() => draft.text !== answeredText && show()), 300);
+  typingPause = setTimeout(() => turns.done.then(() => draft.text !== answeredText && show()), 300);
 });
 part("project")?.addEventListener("change", ({ target }) => (location.search = new URLSearchParams({ path: target.value })));
 followDraft(draft);
