@@ -3,26 +3,29 @@
 import statistics
 import time
 
-from tests.benchmarks.pages.large_catalog import HUB, IN_DETAIL, IN_SERVICE, LAYER, NOUNS, TEAM
+from tests.benchmarks.pages.large_catalog import NOUNS
 from tests.support.pages import ADMINISTRATOR, client_for, reader_of
 
 TARGET_MS = 100
 REQUESTS = 40
-# Each with the tables whose pages they open.
-VIEWERS = {
-    "administrator": (ADMINISTRATOR, IN_DETAIL),
-    "sees half": (reader_of("second"), IN_DETAIL[51:]),
-    "sees 200": (reader_of("team"), [key for key in IN_DETAIL if key in TEAM]),
-}
 
 
-def cases(tables):
+def viewers(size):
+    """Each with the tables whose pages they open."""
+    return {
+        "administrator": (ADMINISTRATOR, size.in_detail),
+        "sees half": (reader_of("second"), size.in_detail[51:]),
+        "sees 200": (reader_of("team"), [key for key in size.in_detail if key in size.team]),
+    }
+
+
+def cases(tables, size):
     """The addresses of each case, and a text that shows that the work was done."""
 
     def searches(*queries):
         return [f"/search?q={query}" for query in queries], "<mark>"
 
-    derived = [key for key in tables if key % IN_SERVICE > LAYER]  # fed from their own source
+    derived = [key for key in tables if key % size.in_service > size.layer]  # fed by their source
     found = {
         "search: id": searches("id"),
         "search: common words": searches("customer", "order id", "customer_id", "daily", "status"),
@@ -32,8 +35,8 @@ def cases(tables):
         "table page": ([f"/tables/{key}" for key in tables], "column-"),
         "three hops": ([f"/tables/{key}/lineage?depth=3" for key in derived], "<svg"),
     }
-    if HUB in tables:
-        found["three hops from the hub"] = [f"/tables/{HUB}/lineage?depth=3"], "<svg"
+    if size.hub in tables:
+        found["three hops from the hub"] = [f"/tables/{size.hub}/lineage?depth=3"], "<svg"
     return found
 
 
@@ -54,11 +57,11 @@ def percentile_95(client, addresses, proof):
     ]
 
 
-def report(database, url):
+def report(database, url, size):
     print(f"\n{database}: ms at the 95th percentile; the target is {TARGET_MS}")
-    for who, (viewer, tables) in VIEWERS.items():
+    for who, (viewer, tables) in viewers(size).items():
         with client_for(url, viewer) as client:
-            for case, (addresses, proof) in cases(tables).items():
+            for case, (addresses, proof) in cases(tables, size).items():
                 ms, cpu = percentile_95(client, addresses, proof)
                 verdict = "  missed" * (ms >= TARGET_MS)
                 print(f"  {who:14} {case:24} {ms:5.0f}  (CPU {cpu:3.0f}){verdict}", flush=True)
