@@ -8,15 +8,15 @@ from airflow_provider_nilus.model.errors import AccessDeniedError
 from airflow_provider_nilus.model.queries import DAY, Extract, Query, QueryGroup, Window
 from airflow_provider_nilus.sources.databricks import history_api, texts
 from airflow_provider_nilus.sources.databricks.session import MARK, DatabricksSession
-from airflow_provider_nilus.sources.databricks.spelling import among, literal, within
+from airflow_provider_nilus.sources.databricks.spelling import among, regex, within
 from airflow_provider_nilus.sources.databricks.system_tables import Question, WindowRead, grants_on
 from airflow_provider_nilus.sources.databricks.workspace import APPLICATION, Workspace
 from airflow_provider_nilus.sources.spool import spooled
 
 UNHIDE = "add the principal to the account group databricks_pii_access"
 
-_SHAPE = f"""CASE WHEN code RLIKE {literal(texts.STRINGS_MATTER)} THEN code
-    ELSE regexp_replace(code, {literal(texts.VALUES)}, '$1') END"""
+_SHAPE = f"""CASE WHEN code RLIKE {regex(texts.STRINGS_MATTER)} THEN code
+    ELSE regexp_replace(code, {regex(texts.VALUES)}, '$1') END"""
 
 
 class DatabricksHistory:
@@ -130,7 +130,7 @@ def _counts_with_lineage(start: datetime, end: datetime) -> str:
 
 def _after_use(start: datetime, end: datetime) -> str:
     """Each run, with where its session's USE statements left it: '' if one was not understood."""
-    moves, to_catalog, to_schema = map(literal, (texts.MOVES, texts.TO_CATALOG, texts.TO_SCHEMA))
+    moves, to_catalog, to_schema = map(regex, (texts.MOVES, texts.TO_CATALOG, texts.TO_SCHEMA))
 
     def latest(after_catalog: str, after_schema: str) -> str:
         return f"""last_value(CASE WHEN NOT statement_text RLIKE {moves} THEN NULL
@@ -144,7 +144,7 @@ def _after_use(start: datetime, end: datetime) -> str:
 
     return f"""SELECT statement_id, cache_origin_statement_id, statement_text, executed_by,
             end_time, total_duration_ms, read_bytes, workspace_id,
-            regexp_replace(statement_text, {literal(authors.OUTER_COMMENTS)}, '') AS code,
+            regexp_replace(statement_text, {regex(authors.OUTER_COMMENTS)}, '') AS code,
             left(concat_ws(' ', to_json(query_tags), {_found(authors.LEADING_COMMENTS)},
                 {_found(authors.CLOSING_COMMENT)}), {authors.LONGEST_LABELS}) AS labels,
             {latest(name(to_catalog, 1), name(to_schema, 1))} AS used_catalog,
@@ -153,7 +153,7 @@ def _after_use(start: datetime, end: datetime) -> str:
 
 
 def _found(pattern: str, text: str = "statement_text") -> str:
-    return f"regexp_extract({text}, {literal(pattern)}, 0)"
+    return f"regexp_extract({text}, {regex(pattern)}, 0)"
 
 
 def _grouped(runs: str) -> str:

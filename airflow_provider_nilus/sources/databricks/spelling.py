@@ -1,5 +1,6 @@
 """Names and values as Databricks SQL writes them."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -15,6 +16,18 @@ def literal(text: str) -> str:
     'it\'s $\{x}'
     """
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "$\\{") + "'"
+
+
+def regex(pattern: str) -> str:
+    """For a pattern whose repeated groups never need to give back what they took.
+
+    Java recurses once for each repeat of a group, unless it is possessive. One statement with a few
+    thousand comment lines would overflow its stack, and fail the whole read.
+
+    >>> print(regex("^(a|b)+(c)*"))
+    '^(a|b)++(c)*+'
+    """
+    return literal(re.sub(r"\)[*+]", r"\g<0>+", pattern))
 
 
 def among(column: str, values: Iterable[str]) -> str:

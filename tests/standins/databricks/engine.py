@@ -18,6 +18,7 @@ METASTORE_ID = "aws:us-west-2:0b1c2d3e-0000-4000-8000-123456789abc"
 _LEADING_COMMENTS = re.compile(r"\s*(?:/\*.*?\*/\s*|--[^\n]*\n\s*)*", re.S)
 _UNORDERED = re.compile(r"\bmap<|^(variant|geometry|geography)", re.I)
 _COMPARING = (exp.Min, exp.Max, exp.Distinct, exp.ApproxDistinct, exp.Group, exp.Ordered)
+_MATCHING = (exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace)
 _SPARK_TYPES = {
     "integer": "int",
     "varchar": "string",
@@ -153,6 +154,10 @@ class Engine:
                 return exp.Literal.string(METASTORE_ID)
             case exp.Cast() if node.to.is_type("varchar") and not node.to.expressions:
                 raise SqlError("DATATYPE_MISSING_SIZE", "VARCHAR requires a length.")
+            case exp.Literal() if isinstance(node.parent, _MATCHING) and node.is_string:
+                if re.search(r"\)[*+](?!\+)", node.name):  # Java does so on a long enough text
+                    raise SqlError(None, "java.lang.StackOverflowError")
+                node.set("this", re.sub(r"(\)[*+])\+", r"\1", node.name))  # RE2 has no possessive
             case exp.RegexpReplace() if node.args["replacement"].name == "$1":
                 node.set("replacement", exp.Literal.string("\\1"))
             case exp.ApproxDistinct():
