@@ -160,3 +160,15 @@ def test_a_sample_is_drawn_by_the_warehouse_and_labelled(sql_system, sample):
     assert set(large["accuracy"].values()) == {"sampled"}
     assert (tiny["scanned_rows"], set(tiny["accuracy"].values())) == (2, {"exact"})
     assert not system.control or sent(system, r"large\W+(TABLE)?SAMPLE (BERNOULLI )?\(50\.0")
+
+
+def test_counts_from_a_sample_are_out_of_all_rows(sql_system):
+    rows = [(None, 0, -n - 1) for n in range(2000)]
+    sql_system.create_table("sales", "t", dict.fromkeys("abc", "int"), rows)
+    sql_system.run()
+
+    sql_system.run("profiler", discovery=Discovery("test", baseline=Override(Sample(rows=300))))
+
+    a, b, c = (column["profile"] for column in sql_system.export()["sales.t"]["columns"])
+    assert (a["null_count"], b["zero_count"], c["negative_count"]) == (2000, 2000, 2000)
+    assert c["distinct_count"] == c["scanned_rows"] < c["row_count"] == 2000

@@ -1,9 +1,15 @@
 """The four stages after the root, on every source that has them."""
 
+from datetime import UTC, datetime
+
 import pytest
+import sqlalchemy as sa
 
 from airflow_provider_nilus.model.errors import NothingDoneError
+from airflow_provider_nilus.model.job import Job
 from airflow_provider_nilus.model.kinds import Stage
+from airflow_provider_nilus.model.queries import DAY, Window
+from airflow_provider_nilus.sources import open_source
 from tests.support.shop import fill_shop, run_all
 
 
@@ -63,3 +69,44 @@ def test_history_falls_back_when_its_grant_is_missing(sql_system):
     sql_system.run("usage")
     totals = sql_system.export()["sales.totals"]
     assert (totals["upstream"], totals["reads"]) == ([f"{sql_system.database}.sales.people"], 3)
+
+
+@pytest.mark.parametrize("sql_system", ["duckdb"], indirect=True)
+def test_the_catalog_is_written_in_bulk_however_many_columns_are_tagged(sql_system):
+    def statements_for(width):
+        columns = {f"c{n}": "text" for n in range(width)}
+        sql_system.create_table("sales", f"t{width}", columns, [["ann@example.org"] * width])
+        sent = []
+
+        def note(*arguments):
+            sent.append(arguments[2])
+
+        sa.event.listen(sa.Engine, "before_cursor_execute", note)
+        try:
+            for stage in "metadata", "profiler", "classification":
+                assert not sql_system.run(stage).failures
+        finally:
+            sa.event.remove(sa.Engine, "before_cursor_execute", note)
+        return len(sent)
+
+    statements_for(1)
+    narrow, wide = statements_for(20), statements_for(60)
+
+    assert wide <= narrow + 10
+    assert all(column["pii"] for column in sql_system.export()["sales.t60"]["columns"])
+
+
+@pytest.mark.parametrize("sql_system", ["snowflake", "databricks"], indirect=True)
+def test_history_is_off_the_warehouse_before_its_first_row_is_parsed(sql_system):
+    fill_shop(sql_system)
+    today = datetime.now(UTC).date()
+    window = Window(today - DAY, today + DAY)
+
+    with open_source(Job("test", sql_system.endpoint, "run")) as source:
+        writes = source.history.read_writes(window, 100)
+        counts = source.history.read_counts(window, 100)
+
+    assert sum("INSERT" in query.text for query in writes.rows) == 1
+    assert (
+        sum(group.runs for group in counts.rows if "`total`" in group.text.replace('"', "`")) == 3
+    )

@@ -6,6 +6,7 @@ import pytest
 from airflow_provider_nilus.model.errors import AccessDeniedError
 from airflow_provider_nilus.model.inventory import TableName
 from airflow_provider_nilus.model.queries import DAY, Window, midnight
+from airflow_provider_nilus.model.scope import NameFilter, Scope
 from tests.standins.control import Fault
 from tests.support import tagged
 
@@ -154,3 +155,24 @@ def test_the_steps_of_a_build_are_usage_and_other_definitions_are_not(snow, hist
     for text in swap, "alter table t rename column a to b":
         snow.account.record(text, "ALTER", NOON)
     assert {group.text for group in history.read_counts(WINDOW, 100).rows} == {scratch, swap}
+
+
+def test_history_is_read_once_for_all_databases(snow):
+    everything = Scope(databases=NameFilter(includes=(".*",)))
+
+    def history_reads():
+        snow.run(scope=everything)
+        snow.control.reset()
+        for stage in "lineage", "usage":
+            snow.run(stage, scope=everything, full_refresh=True)
+        return sum("QUERY_HISTORY" in sql for sql in snow.control.statements)
+
+    snow.create_table("sales", "t", {"id": "int"})
+    of_one = history_reads()
+    for database in "crm", "hr":
+        snow.account.create_database(database)
+        snow.account.create_schema(database, "s")
+        snow.account.create_table(database, "s", database, {"id": "NUMBER(38,0)"})
+
+    assert history_reads() == of_one > 0
+    assert len(snow.export()) == 3

@@ -172,6 +172,20 @@ def test_the_lagging_view_gives_no_old_text_and_still_reveals_a_rename(snow, rea
     assert set(snow.export()) == {"sales.renamed", "sales.v"}
 
 
+def test_a_live_view_beats_a_newer_namesake_that_was_dropped(snow, read):
+    snow.create_table("sales", "t", ID)
+    snow.create_view("sales", "v", "t", ["id"], IS_SECURE="YES")
+    live = read()["v"]
+    snow.account.freeze_usage()
+    snow.account.run(
+        "INSERT INTO lagging_tables SELECT * REPLACE"
+        " (99 AS TABLE_ID, 'select 1' AS _text, now() AS LAST_ALTERED, now() AS DELETED)"
+        " FROM lagging_tables WHERE _name = 'v'"
+    )
+    assert live.definition and live.source_id
+    assert read()["v"] == live
+
+
 def test_too_much_data_is_read_in_parts(snow, read):
     snow.create_schema("small")
     snow.create_table("small", "t", ID)
