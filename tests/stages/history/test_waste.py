@@ -239,6 +239,15 @@ def test_renamed_and_new_things_are_not_judged(site):
     assert {columns["raw.total"], columns["raw.extra"]} <= {"renamed", "new"}
 
 
+@pytest.mark.both_catalogs
+def test_silence_about_a_hybrid_table_proves_nothing(site):
+    scan(site)
+    with open_catalog(site.catalog_url) as catalog, catalog.write() as connection:
+        lone = entities.update().filter_by(name="lone")
+        connection.execute(lone.values(properties={"type": "hybrid"}))
+    assert idle(site) == dict.fromkeys(ALL, "unused") | {"lone": "hybrid"}
+
+
 def test_what_feeds_an_export_a_temporary_or_a_dropped_table_is_never_unused(site):
     ran(
         site,

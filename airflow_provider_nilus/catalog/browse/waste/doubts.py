@@ -36,6 +36,7 @@ def own_doubts(
         (Reason.GAPS, (key for key, days in observed.items() if not days.complete)),
         (Reason.UNWATCHED, (key for key, days in observed.items() if days.missing == days.days)),
         (Reason.RENAMED, view.connection.scalars(renamed)),
+        (Reason.HYBRID, _hybrid(view, service_id)),
     ]
     return {key: reason for reason, keys in reasons for key in keys if key in observed}
 
@@ -68,6 +69,12 @@ def _changed(window: Window, *changes: Change) -> sa.Select[tuple[int]]:
         _changes.column_name.is_(None),
         _changes.change.in_([change.value for change in changes]),
     )
+
+
+def _hybrid(view: View, service_id: int) -> Collection[int]:
+    is_hybrid = entities.c.properties["type"].as_string().contains("hybrid")
+    query = sa.select(entities.c.id).where(entities.c.service_id == service_id, is_hybrid)
+    return view.connection.scalars(query).all()
 
 
 def _new(view: View, service_id: int, window: Window) -> Collection[int]:

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     GAPS = "gaps"
     NEW = "new"
     RENAMED = "renamed"
+    HYBRID = "hybrid"
     UNSEEN_STATEMENT = "unseen_statement"
     UNTRACED_STATEMENT = "untraced_statement"
     UNTRACED_VIEW = "untraced_view"
@@ -36,6 +37,7 @@ WHY = {
     Reason.GAPS: "some days were not observed whole",
     Reason.NEW: "it may be newer than the period",
     Reason.RENAMED: "it was renamed or restored in the period",
+    Reason.HYBRID: "Snowflake does not record short queries on a hybrid table",
     Reason.UNSEEN_STATEMENT: "a statement hid which tables it read",
     Reason.UNTRACED_STATEMENT: "an untraced statement names it",
     Reason.UNTRACED_VIEW: "an untraced or former view names it",
