@@ -36,10 +36,12 @@ def compare(folder):
     for name, taken in samples.items():
         work = statistics.median(run.answer["seconds"] for run, _ in taken)
         whole = statistics.median(run.seconds for run, _ in taken)
+        cpu = statistics.median(run.cpu_seconds for run, _ in taken)
         times[name], (run, seen) = (work, whole), taken[-1]
         print(
             f"  {name:<8} {len(seen['statements']):3} statements ({len(seen['errors'])} refused)"
-            f"  {work:5.2f} s, {whole:5.2f} s with imports  {run.peak_mib:4.0f} MiB"
+            f"  {work:5.2f} s, {whole:5.2f} s with imports ({cpu:.2f} s CPU)"
+            f"  {run.peak_mib:4.0f} MiB"
         )
     work, whole = (theirs / ours for theirs, ours in zip(*times.values(), strict=True))
     print(f"  Nilus is {work:.1f}x as fast, {whole:.1f}x with imports (target: 5x)")
@@ -55,7 +57,8 @@ def scale(folder):
             assert run.answer["read"]["columns"] == 1_000_000
             print(
                 f"  {title:<10} {len(server.seen()['statements']):3} statements"
-                f"  {run.answer['seconds']:5.1f} s  {run.peak_mib:4.0f} MiB (target: 512)"
+                f"  {run.answer['seconds']:5.1f} s ({run.cpu_seconds:.1f} s CPU with imports)"
+                f"  {run.peak_mib:4.0f} MiB (target: 512)"
                 f"  written: {run.answer['written'] or 'nothing'}"
             )
 

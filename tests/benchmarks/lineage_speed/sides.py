@@ -39,7 +39,8 @@ def engine(folder, threads=1):
     def work():
         counts = Counter()
         with tracer_for(case, threads) as tracer:
-            for _, _, trace in replay(tracer, rows, lambda _: False):
+            for replayed in replay(tracer, rows, lambda _: False):
+                trace = replayed.trace
                 counts[trace.outcome.value] += 1
                 counts["targets"] += sum(bool(write.sources) for write in trace.writes)
         return {"rows": len(rows), **counts}
