@@ -1,10 +1,12 @@
 """Warnings: settings that are valid, but probably not what their author wants."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from math import ceil
 
 from airflow_provider_nilus.model.kinds import SourceKind, Stage
+from airflow_provider_nilus.model.wording import shown
 from airflow_provider_nilus.resource import templates
 from airflow_provider_nilus.resource.consistency import OPTIONS, VARIABLES
 from airflow_provider_nilus.resource.crons import longest_gap_in_days
@@ -13,6 +15,7 @@ from airflow_provider_nilus.resource.problems import Finding
 
 _WAREHOUSES = (SourceKind.SNOWFLAKE, SourceKind.DATABRICKS)
 _FILTERS = ("database_filter", "schema_filter", "table_filter")
+_VARIABLE = re.compile(r"\{\{\s*+[\w-]++\s*+\}\}")
 
 
 def advise(pipeline: Pipeline) -> Iterator[Finding]:
@@ -62,6 +65,14 @@ def _on_filters(options: SourceOptions) -> Iterator[Finding]:
             at_key=True,
         )
     for name, section in filters.items():
+        for side in ("includes", "excludes"):
+            for index, pattern in enumerate(getattr(section, side)):
+                if variable := _VARIABLE.search(pattern):
+                    yield Finding(
+                        (*OPTIONS, name, side, index),
+                        f"{shown(variable[0])} has no value here, so it is matched as plain text",
+                        "define it under targets in nilus-project.yaml, or write the name",
+                    )
         excludes = set(section.excludes)
         for index, pattern in enumerate(section.includes):
             if pattern in excludes:

@@ -103,9 +103,10 @@ def test_secret_templates_and_address_variables_wait_for_the_run(tmp_path):
 
 @pytest.mark.parametrize("project", ["", "compute: {comet-compute: }", "targets:"])
 def test_without_targets_braces_are_plain_text(tmp_path, project):
-    assert databases(load_file(write_project(tmp_path, CRM, project), "prod")) == (
-        "^{{ database }}$",
-    )
+    loaded = load_file(write_project(tmp_path, CRM, project), "prod")
+    assert databases(loaded) == ("^{{ database }}$",)
+    [warning] = loaded.warnings
+    assert '"{{ database }}" has no value' in warning.what
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
