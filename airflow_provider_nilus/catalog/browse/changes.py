@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from airflow_provider_nilus.catalog.browse.broken import broken_readers
+from airflow_provider_nilus.catalog.browse.filters import matching
 from airflow_provider_nilus.catalog.browse.lineage_evidence import names_hidden_table
 from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
@@ -53,7 +54,7 @@ def list_changes(
         (entities.c.service_id, service_id),
         (noted.change, change),
     )
-    query = query.where(*(field == value for field, value in wanted if value is not None))
+    query = query.where(*matching(*wanted))
     return paging.page([_change(view, row) for row in view.rows(query, paging)])
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.filters import matching
 from airflow_provider_nilus.catalog.browse.remembering import remembered
 from airflow_provider_nilus.catalog.browse.tables import TableRef, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
@@ -66,7 +67,7 @@ def list_announcements(
             .order_by(notices.c.noticed_at.desc(), *notices.c["change_id", "pipeline_id"])
         )
         wanted = (pipelines.c.name, pipeline), (notices.c.id, table_id)
-        query = query.where(*(field == value for field, value in wanted if value is not None))
+        query = query.where(*matching(*wanted))
         if table_id is None:
             query = query.where(notices.c.noticed_at.between(*_ALL_TIME))
         if state in (Delivery.EMITTED, Delivery.UNCONFIRMED):

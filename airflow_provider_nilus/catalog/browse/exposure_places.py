@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.filters import matching
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query
@@ -46,7 +47,7 @@ def places_of(view: View, label: str | None, service_id: int | None) -> list[Pla
         columns.c.dropped_at.is_(None),
         entities.c.dropped_at.is_(None),
         view.sees(entities.c.id),
-        *(field == value for field, value in chosen if value is not None),
+        *matching(*chosen),
     )
     order = *entities.c["database", "schema", "name", "id"], columns.c.position, tags.c.label
     places: dict[tuple[int, str], Place] = {}

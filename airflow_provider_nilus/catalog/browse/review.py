@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
+from airflow_provider_nilus.catalog.browse.filters import matching
 from airflow_provider_nilus.catalog.browse.tables import TableRef, ref_fields, table_ref
 from airflow_provider_nilus.catalog.browse.view import View
 from airflow_provider_nilus.catalog.bulk import Query, Record, select_in
@@ -172,7 +173,7 @@ def _within(view: View, wanted: TagFilter, tags: sa.Table) -> Query:
         columns.c.dropped_at.is_(None),
         entities.c.dropped_at.is_(None),
         view.sees(entities.c.id),
-        *(field == value for field, value in chosen if value is not None),
+        *matching(*chosen),
     )
 
 
