@@ -61,7 +61,8 @@ def list_announcements(
         query = (
             sa.select(notices, pipelines.c.name.label("pipeline"))
             .add_columns(*events.c["key", "dag_id", "task_id", "run_id", "emitted_at"])
-            .join_from(notices, pipelines, pipelines.c.id == notices.c.pipeline_id)
+            # The sum keeps the planner from going through all that one pipeline has seen.
+            .join_from(notices, pipelines, pipelines.c.id == notices.c.pipeline_id + 0)
             .outerjoin(events, events.c.id == notices.c.event_id)
             .where(view.sees_pipeline(pipelines.c.id))
             .order_by(notices.c.noticed_at.desc(), *notices.c["change_id", "pipeline_id"])
