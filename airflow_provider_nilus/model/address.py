@@ -166,7 +166,12 @@ def split_address(text: str) -> Address | Flaw:
     if kind is None:
         return address
     host, port = next(_HOST_AND_PORT.finditer(server)).groups("")
-    if "@" in path or (port and not _is_port(port) and "@" in query):
+    if login:
+        is_typed = login.endswith(":") or not _is_projected(password, whole=True)
+        may_go_on = is_typed or (port and not _is_port(port))
+    else:
+        may_go_on = ":" in server
+    if "@" in path or (may_go_on and "@" in query):
         # A "/" or "?" in a typed password has ended the host early.
         return Flaw(f"the address seems to have {_PASSWORD} typed into it", _PROJECT_IT)
     if kind is SourceKind.DATABRICKS and user and ":" not in login:
@@ -180,6 +185,8 @@ def _is_port(text: str) -> bool:
 
 def _is_projected(text: str, *, whole: bool) -> bool:
     """Only variables, though a parameter may put a client's id or "Bearer" before them."""
+    if _SLOT in unquote(text):
+        return False
     outline = unquote(_VARIABLE.sub(_SLOT, text))
     return not outline.strip(_SLOT) if whole else bool(_PROJECTED_SECRET.fullmatch(outline))
 

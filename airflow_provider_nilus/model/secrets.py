@@ -14,7 +14,11 @@ _SECRET_NAME = re.compile(
     r"|(private|access|account|secret|api|sse|shared|encryption)key|keycontent|keyfile(json|dict)"
     r"|connectionstring)$"
 )
-_URL_PASSWORD = re.compile(r"://[^:/?\s]*:(?!\d+(?:[/?]|$))(.+)@", re.DOTALL)
+# Digits before a slash are a web server's port, but SQLAlchemy reads on to the "@".
+_URL_PASSWORD = re.compile(
+    r"(?:(?<!http)(?<!https)://[^:/?\s]*:|://[^:/?\s]*:(?!\d+(?:[/?]|$)))(.+)@",
+    re.DOTALL | re.IGNORECASE,
+)
 _URL_PARAMETER = re.compile(r"[?&;]([\w.-]+)=([^&;]+)")
 
 

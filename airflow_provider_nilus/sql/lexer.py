@@ -11,6 +11,7 @@ _ESCAPED = r"(?:[^{0}\\]++|\\.|{0}{0})*+{0}"
 _PLAIN = r"(?:[^']++|'')*+'"
 _NAME = r"(?<={0})(?:[^{0}\x00\x01]++|{0}{0})*+{0}"
 _DIGITS = r"[0-9]*+(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?"
+_TAG = r"(?:\w|[^\x00-\x7f])*+"  # of a dollar quote
 _STARTS_NUMBER = r"(?<=[0-9])(?<![\w$#].)"
 
 
@@ -57,10 +58,11 @@ _FORMS = {
         _NAME.format('"'),
         r"(?<=-)-[^\r\n]*+",
         _nested_comment(),
-        r"(?<=\$)(?<![\w$].)(?P<tag>(?:[^\W\d]\w*+)?\$)(?:.*?\$(?P=tag))?",
+        r"(?<=\$)(?<![\w$].)(?<![^\x00-\x7f].)(?![0-9])"
+        rf"(?P<tag>{_TAG}\$)(?:.*?\$(?P=tag))?",
     ),
 }
-_DOLLAR_OPENING = re.compile(r"\$\w*\$")
+_DOLLAR_OPENING = re.compile(rf"\${_TAG}\$")
 
 
 @cache
