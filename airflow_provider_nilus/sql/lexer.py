@@ -48,7 +48,7 @@ _FORMS = {
         r"(?<=\$)(?<![\w$].)\$(?:.*?\$\$)?",
     ),
     "duckdb": (
-        "'\"$",
+        "'\"`$",
         r"(?<=\b[eE]')" + _ESCAPED.format("'"),
         "(?<=')" + _PLAIN,
         _STARTS_NUMBER
@@ -56,6 +56,7 @@ _FORMS = {
         + _DIGITS.replace("9]*", "9_]*")
         + ")",
         _NAME.format('"'),
+        _NAME.format("`"),  # since DuckDB 2
         r"(?<=-)-[^\r\n]*+",
         _nested_comment(),
         r"(?<=\$)(?<![\w$].)(?<![^\x00-\x7f].)(?![0-9])"

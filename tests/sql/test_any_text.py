@@ -32,6 +32,7 @@ def test_any_text_has_a_shape_and_a_harmless_one_is_kept(dialect, text):
 
 @example("$\u20ac$ ", " $\u20ac$")
 @example("\u20ac$$ $$", "$$")
+@example("1 AS `a'b`, '", "' AS `c'd`")
 @given(texts, texts)
 def test_nothing_that_duckdb_takes_for_a_string_survives(before, after):
     # DuckDB's tokenizer loses its place at these.
