@@ -174,7 +174,8 @@ def test_following_one_verdict_leaves_nothing_for_a_whole_flow(warehouse):
     for decision in Decision.REJECTED, Decision.CONFIRMED, None:
         for name in "staged.a", "other.c1", "users.c1":
             give_verdict(warehouse, name, Label.EMAIL, decision)
-            refresh(warehouse, warehouse.rows(sa.select(edit_log.c.column_id))[-1])
+            *_, judged = warehouse.rows(sa.select(edit_log.c.column_id).order_by(edit_log.c.id))
+            refresh(warehouse, judged)
             followed = sorted(warehouse.rows(sa.select(findings)))
             refresh(warehouse)
             assert sorted(warehouse.rows(sa.select(findings))) == followed
