@@ -1,7 +1,5 @@
 """The `nilus` command. Each subcommand imports what it needs only when it runs."""
 
-import gc
-from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -32,6 +30,7 @@ from airflow_provider_nilus.cli import (
 )
 from airflow_provider_nilus.hooks.outside import one_airflow
 from airflow_provider_nilus.model.errors import NilusError
+from airflow_provider_nilus.model.garbage import rare_collections
 
 
 class _Commands(TyperGroup):
@@ -70,8 +69,7 @@ def nilus(
     """A data catalog that lives inside Apache Airflow."""
     # Looking for cycles takes a quarter of a short command's time, and only stages make many.
     if context.invoked_subcommand != "run":
-        context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
-        gc.set_threshold(50_000)
+        context.with_resource(rare_collections())
 
 
 for command in (
