@@ -49,7 +49,7 @@ def build_shop(folder: Path) -> None:
     for leftover in log, *draft.parent.iterdir():
         leftover.unlink(missing_ok=True)
     with duckdb.connect(draft) as connection:
-        connection.execute(script("data"))
+        connection.execute(_script("data"))
     for number, days in enumerate(_DAYS_BETWEEN_BUILDS, 1):
         with _logged(draft, log) as connection:
             for task_id in BUILD_TASKS:
@@ -68,10 +68,10 @@ def run_build_task(folder: Path, task_id: str, run_id: str) -> None:
 
 def migrate_shop(folder: Path) -> None:
     with _logged(folder / _DATABASE, folder / _LOG) as connection:
-        connection.execute(script("migration"))
+        connection.execute(_script("migration"))
 
 
-def script(name: str) -> str:
+def _script(name: str) -> str:
     return files(__package__).joinpath(f"shop_{name}.sql").read_text(encoding="utf-8")
 
 
@@ -89,7 +89,7 @@ def _run_as_task(database: duckdb.DuckDBPyConnection, task_id: str, run_id: str)
     origin = json.dumps({"dag_id": BUILD_DAG, "task_id": task_id, "run_id": run_id})
     comment = "/* " + origin.replace("/", r"\/") + " */"  # so that no run id can end it
     with database.cursor() as connection:
-        for statement in connection.extract_statements(script(task_id)):
+        for statement in connection.extract_statements(_script(task_id)):
             connection.execute(f"{comment} {statement.query}").fetchall()
 
 
